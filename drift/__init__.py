@@ -1,0 +1,1 @@
+"""Did a table drift, what changed, when and why."""

@@ -1,0 +1,1 @@
+"""Similar patients, lab-ordering dynamics and drift for hospital records."""

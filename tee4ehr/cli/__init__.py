@@ -1,0 +1,18 @@
+"""The `tee4ehr` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import typer
+
+from tee4ehr.cli import app, data, drift, models, results
+
+cli = typer.Typer(
+    help="Similar patients, lab-ordering dynamics and data drift for hospital records.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (app, data, models, results, drift):
+    cli.add_typer(group.commands)
+
+
+def main() -> None:
+    cli(prog_name="tee4ehr")

@@ -1,0 +1,5 @@
+"""Starting the app."""
+
+import typer
+
+commands = typer.Typer()

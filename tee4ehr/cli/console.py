@@ -1,0 +1,85 @@
+"""What every command shares: progress on standard error, one result on standard output, plain errors."""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from drift.errors import InputError
+from drift.progress import Progress
+
+JSON_PROGRESS = "TEE4EHR_JSON_PROGRESS"
+"""With this variable set, progress and errors are JSON lines, for a program to follow."""
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace what has this name.")]
+Where = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN=V1,V2", help="Keep only rows with one of these values.")
+]
+Until = Annotated[float | None, typer.Option(metavar="HOURS", help="Read each stay up to this hour only.")]
+
+
+@contextmanager
+def working() -> Iterator[Progress]:
+    """Wraps a command's work. A mistake in the input ends it with a sentence and exit status 1."""
+    try:
+        with _progress() as progress:
+            yield progress
+    except (InputError, OSError) as error:
+        print(json.dumps({"error": str(error)}) if JSON_PROGRESS in os.environ else error, file=sys.stderr)
+        raise typer.Exit(1) from error
+
+
+def show(result: dict[str, Any], lines: Sequence[str], as_json: bool) -> None:
+    """Prints the result for a program, or the lines for a person."""
+    print(json.dumps(_plain(result), allow_nan=False) if as_json else "\n".join(lines))
+
+
+def number(value: float | None, pattern: str = ".3f") -> str:
+    return "–" if value is None or math.isnan(value) else format(value, pattern)
+
+
+def _plain(value: Any) -> Any:
+    """Arrays become lists, and an undefined number becomes null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    if sys.stderr.isatty():
+        from rich import progress as rich
+        from rich.console import Console
+
+        columns = (
+            rich.BarColumn(),
+            rich.TaskProgressColumn(),
+            rich.TextColumn("{task.description}", markup=False),
+        )
+        with rich.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("", total=1)
+            yield lambda fraction, message: bar.update(task, completed=fraction, description=message)
+        return
+
+    as_json = JSON_PROGRESS in os.environ
+    last: tuple[int, str] | None = None
+
+    def report(fraction: float, message: str) -> None:
+        nonlocal last
+        step = (int(fraction * 100) if as_json else 0, message)
+        if step != last:
+            last = step
+            line = json.dumps({"fraction": fraction, "message": message}) if as_json else message
+            print(line, file=sys.stderr, flush=True)
+
+    yield report

@@ -1,0 +1,5 @@
+"""Getting data in."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Drift from the shell."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Training and scoring models."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""What a model says about a cohort."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,8 @@
+"""The Cohort: stays, their observations and their events."""
+
+from tee4ehr.cohort.cohort import Cohort
+from tee4ehr.cohort.settings import Column, Settings, Variable
+from tee4ehr.cohort.stays import Events, Stays
+from tee4ehr.cohort.writing import Draft, write_cohort
+
+__all__ = ["Cohort", "Column", "Draft", "Events", "Settings", "Stays", "Variable", "write_cohort"]

@@ -1,0 +1,143 @@
+"""A handle on a stored cohort, read in blocks of stays."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from drift.errors import InputError
+from tee4ehr.cohort.settings import Manifest, Settings
+from tee4ehr.cohort.stays import Events, Stays
+
+MANIFEST, PATIENTS, OBSERVATIONS = "cohort.json", "patients.parquet", "observations.parquet"
+DIGEST = "__digest"
+BLOCK = 1024
+
+Rows = Sequence[int] | np.ndarray
+
+
+class Cohort:
+    """Stays are addressed by their row in `patients`; `row_of` finds an id's row."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+
+    def __len__(self) -> int:
+        return self.manifest.patients
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def settings(self) -> Settings:
+        return self.manifest.settings
+
+    @property
+    def fingerprint(self) -> str:
+        return self.manifest.fingerprint
+
+    @cached_property
+    def patients(self) -> pd.DataFrame:
+        """One row per stay: `patient_id`, `end_hour`, `outcome` (1, 0 or NaN) and the other columns."""
+        return pd.read_parquet(self.folder / PATIENTS).drop(columns=DIGEST)
+
+    @cached_property
+    def digests(self) -> np.ndarray:
+        """A hash of each stay's id and observations, by which a model knows it in any cohort."""
+        return pq.read_table(self.folder / PATIENTS, columns=[DIGEST])[DIGEST].to_numpy()
+
+    @cached_property
+    def outcomes(self) -> np.ndarray:
+        return self.patients["outcome"].to_numpy(dtype=float)
+
+    @cached_property
+    def eligible(self) -> np.ndarray:
+        """The stays that a model takes: those that outlast the window without reaching the outcome in it."""
+        window = self.settings.window
+        if window is None:
+            return np.ones(len(self), dtype=bool)
+        lasts = self.patients["end_hour"] >= window
+        if "outcome_hour" in self.patients:
+            lasts &= ~(self.patients["outcome_hour"] <= window)
+        return lasts.to_numpy()
+
+    @cached_property
+    def persons(self) -> np.ndarray:
+        """A number per stay, equal for stays of one person. Without `person_id`, each stay is its own."""
+        alone = np.arange(len(self))
+        if "person_id" not in self.patients:
+            return alone
+        person = pd.factorize(self.patients["person_id"])[0]
+        return np.where(person < 0, alone, person + len(self))
+
+    def row_of(self, patient_id: str) -> int:
+        found = np.flatnonzero(self.patients["patient_id"] == patient_id)
+        if not len(found):
+            raise InputError(f"The cohort '{self.name}' has no patient '{patient_id}'.")
+        return int(found[0])
+
+    def readout_hours(self, until: float | None = None) -> np.ndarray:
+        """The hour at which each stay is read: `until`, the window's end or the stay's, whichever is first."""
+        if until is not None and not until >= 0:
+            raise InputError(f"The hour to read up to must be 0 or more, not {until}.")
+        limit = min(np.inf if hour is None else hour for hour in (until, self.settings.window))
+        return np.minimum(self.patients["end_hour"].to_numpy(dtype=float), limit)
+
+    def stays(self, rows: Rows) -> Stays:
+        """The observations of these stays, in row order, read from just the row groups that hold them."""
+        rows = np.unique(np.asarray(rows, dtype=np.int64))
+        first, last = self._row_groups
+        wanted = np.flatnonzero(np.searchsorted(rows, first) < np.searchsorted(rows, last, side="right"))
+        chosen = np.zeros(len(self), dtype=bool)
+        chosen[rows] = True
+        with pq.ParquetFile(self.folder / OBSERVATIONS, metadata=self._metadata) as file:
+            groups = (file.read_row_group(group) for group in wanted)
+            parts = [group.filter(chosen[group["stay"].to_numpy()]) for group in groups]
+            parts = parts or [file.schema_arrow.empty_table()]
+        stay, hour, known, variable, value = (
+            np.concatenate([part[name].to_numpy() for part in parts])
+            for name in ("stay", "hour", "known_hour", "variable", "value")
+        )
+        position = np.cumsum(chosen) - 1
+        return Stays(rows, position[stay], hour, np.fmax(hour, known), variable, value)
+
+    def blocks(self, rows: Rows | None = None, size: int = BLOCK) -> Iterator[Stays]:
+        rows = np.arange(len(self)) if rows is None else np.unique(rows)
+        for start in range(0, len(rows), size):
+            yield self.stays(rows[start : start + size])
+
+    def events(self, stays: Stays, until: float | None = None) -> Events:
+        """Their events up to the read-out hour, with marks in the order of `settings.events`."""
+        is_event = np.array([variable.event for variable in self.settings.variables], dtype=bool)
+        mark_of = np.where(is_event, np.cumsum(is_event) - 1, -1)
+        return stays.events(mark_of, int(is_event.sum()), self.readout_hours(until)[stays.rows])
+
+    def observations(self, rows: Rows) -> pd.DataFrame:
+        """A long table of these stays, whole: `patient_id`, `hour`, `variable`, `value`, `known_hour`."""
+        stays = self.stays(rows)
+        names = [variable.name for variable in self.settings.variables]
+        return pd.DataFrame(
+            {
+                "patient_id": self.patients["patient_id"].array[stays.rows[stays.stay]],
+                "hour": stays.hour,
+                "variable": pd.Categorical.from_codes(stays.variable, names),
+                "value": stays.value,
+                "known_hour": stays.known,
+            }
+        )
+
+    @cached_property
+    def _metadata(self) -> pq.FileMetaData:
+        return pq.read_metadata(self.folder / OBSERVATIONS)
+
+    @cached_property
+    def _row_groups(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the last stay of each row group."""
+        groups = range(self._metadata.num_row_groups)
+        spans = [self._metadata.row_group(group).column(0).statistics for group in groups]
+        return np.array([span.min for span in spans]), np.array([span.max for span in spans])

@@ -1,0 +1,158 @@
+"""The folder where cohorts, models and derived results are kept."""
+
+import hashlib
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from drift.errors import InputError
+from tee4ehr.cohort import Cohort, Draft, write_cohort
+from tee4ehr.locations import home_folder, shipped_folder
+
+Kind = Literal["cohort", "model", "derived"]
+FOLDERS: dict[Kind, str] = {"cohort": "cohorts", "model": "models", "derived": "derived"}
+NAME = re.compile(r"\w([\w.-]{0,62}\w)?")
+WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The user's folder, with the shipped one showing through wherever it has no such name.
+
+    Without a `root` there is only the shipped folder, and nothing can be written.
+    """
+
+    root: Path | None
+    shipped: Path | None = None
+
+    @classmethod
+    def open(cls, root: str | Path | None = None) -> "Workspace":
+        """The workspace in `root`, else in `TEE4EHR_HOME`, else in the platform's user data folder."""
+        return cls(home_folder() if root is None else Path(root).resolve(), shipped_folder())
+
+    @classmethod
+    def demo(cls) -> "Workspace":
+        return cls(None, shipped_folder())
+
+    @property
+    def read_only(self) -> bool:
+        return self.root is None
+
+    def names(self, kind: Kind) -> list[str]:
+        found = (path for root in self._roots for path in (root / FOLDERS[kind]).glob("*"))
+        return sorted({path.name for path in found if path.is_dir() and NAME.fullmatch(path.name)})
+
+    def find(self, kind: Kind, name: str) -> Path | None:
+        candidates = (root / FOLDERS[kind] / name for root in self._roots)
+        return next((path for path in candidates if NAME.fullmatch(name) and path.is_dir()), None)
+
+    def load(self, kind: Kind, name: str, opener: Callable[[Path], Item]) -> Item:
+        folder = self.find(kind, name)
+        if folder is None:
+            names = ", ".join(self.names(kind)) or "none"
+            raise InputError(f"There is no {kind} called '{name}'. The workspace has: {names}.")
+        try:
+            return opener(folder)
+        except (OSError, ValidationError) as error:
+            raise InputError(f"The {kind} '{name}' is damaged, or comes from a newer version.") from error
+
+    def cohort(self, name: str) -> Cohort:
+        return self.load("cohort", name, Cohort)
+
+    def add_cohort(self, name: str, draft: Draft, *, force: bool = False) -> Cohort:
+        with self.create("cohort", name, force=force) as folder:
+            write_cohort(draft, folder)
+        return self.cohort(name)
+
+    def folder(self, name: str) -> Path:
+        """A subfolder to write in, readable by its owner alone."""
+        if self.root is None:
+            raise InputError("The demo is read-only.")
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.root / name).mkdir(mode=0o700, exist_ok=True)
+        return self.root / name
+
+    def check_name(self, kind: Kind, name: str, *, force: bool = False) -> None:
+        """Refuses a name that is unfit or taken. Call it before long work."""
+        if not NAME.fullmatch(name) or WINDOWS_DEVICES.fullmatch(name):
+            raise InputError(
+                f"'{name}' can't name a {kind}. Use up to 64 letters, digits and underscores, "
+                "with dots or hyphens between them."
+            )
+        if not force and self.find(kind, name):
+            raise InputError(
+                f"A {kind} called '{name}' exists. Choose another name, or replace it with --force."
+            )
+
+    @contextmanager
+    def create(self, kind: Kind, name: str, *, force: bool = False) -> Iterator[Path]:
+        """Yields an empty folder that takes the name once the block ends well, and vanishes otherwise."""
+        self.check_name(kind, name, force=force)
+        target = self.folder(FOLDERS[kind]) / name
+        with self._scratch() as scratch:
+            new, old = scratch / "new", scratch / "old"
+            new.mkdir(mode=0o700)
+            yield new
+            with FileLock(self.folder("scratch") / "rename.lock"):
+                self.check_name(kind, name, force=force)
+                if target.exists():
+                    target.rename(old)
+                try:
+                    new.rename(target)
+                except OSError:
+                    if old.exists():
+                        old.rename(target)
+                    raise
+
+    def derived(self, key: str, compute: Callable[[Path], None]) -> Path:
+        """The folder of a derived result. Where none is stored under `key`, `compute` fills one."""
+        if self.find("derived", key) is None:
+            with self.create("derived", key, force=True) as folder:
+                compute(folder)
+        return self.load("derived", key, Path)
+
+    @property
+    def _roots(self) -> list[Path]:
+        return [root for root in (self.root, self.shipped) if root is not None]
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        """A temporary folder, locked while in use. Those that killed processes left behind are removed."""
+        parent = self.folder("scratch")
+        with FileLock(parent / "sweep.lock"):
+            for left in parent.glob("work-*"):
+                if not _in_use(left):
+                    shutil.rmtree(left, ignore_errors=True)
+            scratch = Path(tempfile.mkdtemp(prefix="work-", dir=parent))
+            lock = FileLock(scratch / "lock")
+            lock.acquire()
+        try:
+            yield scratch
+        finally:
+            with FileLock(parent / "sweep.lock"):
+                lock.release()
+                shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _in_use(scratch: Path) -> bool:
+    try:
+        with FileLock(scratch / "lock", blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+def content_key(what: str, *content: object) -> str:
+    """The name of a derived result: what it is, and a hash of everything it came from."""
+    return f"{what}-{hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:24]}"
