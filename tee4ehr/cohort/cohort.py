@@ -82,7 +82,7 @@ class Cohort:
         return int(found[0])
 
     def readout_hours(self, until: float | None = None) -> np.ndarray:
-        """The hour at which each stay is read: `until`, the window's end or the stay's, whichever is first."""
+        """The hour at which each stay is read: the first of `until`, the window's end and the stay's."""
         if until is not None and not until >= 0:
             raise InputError(f"The hour to read up to must be 0 or more, not {until}.")
         limit = min(np.inf if hour is None else hour for hour in (until, self.settings.window))

@@ -106,7 +106,7 @@ def _sorted_batches(
         LEFT JOIN variables ON source.variable::VARCHAR = variables.name
         ORDER BY ALL
     """
-    for batch in database.execute(query).to_arrow_reader(ROW_GROUP):
+    for batch in database.sql(query).to_arrow_reader(ROW_GROUP):
         if any(batch[name].null_count for name in ("stay", "hour", "variable")):
             raise ValueError("An observation has no hour, or a stay or variable that the draft doesn't list.")
         yield batch.cast(SCHEMA)
