@@ -1,5 +1,61 @@
 """Getting data in."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from drift.progress import Progress, part
+from tee4ehr.cli.console import Force, Json, show, working
+
+if TYPE_CHECKING:
+    from tee4ehr.cohort import Cohort
+    from tee4ehr.workspace.store import Workspace
+
 commands = typer.Typer()
+
+
+@commands.command("import")
+def import_cohort(
+    path: Annotated[Path, typer.Argument(help="PhysioNet 2012's folder, or one of its sets.")],
+    name: Annotated[str, typer.Option(metavar="COHORT", help="What to call the cohort.")],
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Import patient records as a cohort. The format is recognised from the path."""
+    from tee4ehr.workspace.store import Workspace
+
+    with working() as progress:
+        cohort = _import(Workspace.open(), path, name, force, progress)
+    show(_counts(cohort), _summary(cohort), as_json)
+
+
+def _import(workspace: "Workspace", path: Path, name: str, force: bool, progress: Progress) -> "Cohort":
+    from tee4ehr.readers import read
+
+    workspace.check_name("cohort", name, force=force)
+    draft = read(path, part(progress, 0, 0.6))
+    progress(0.6, "Storing the cohort")
+    return workspace.add_cohort(name, draft, force=force)
+
+
+def _counts(cohort: "Cohort") -> dict[str, Any]:
+    keys = {"patients", "observations", "events", "outcome_rate", "dropped"}
+    return {"cohort": cohort.name, **cohort.manifest.model_dump(include=keys)}
+
+
+def _summary(cohort: "Cohort") -> list[str]:
+    manifest, outcomes = cohort.manifest, cohort.patients["outcome"]
+    lines = [
+        f"The cohort '{cohort.name}' has {manifest.patients:,} stays, "
+        f"{manifest.observations:,} observations and {manifest.events:,} events."
+    ]
+    if known := outcomes.count():
+        lines.append(
+            f"{outcomes.sum():,.0f} of {known:,} ({outcomes.mean():.1%}) {cohort.settings.outcome_label}."
+        )
+    if known < len(cohort):
+        lines.append(f"No outcome was found for {len(cohort) - known:,} stays.")
+    if manifest.dropped:
+        lines += ["Rows left out:", *(f"{rows:>9,}  {reason}" for reason, rows in manifest.dropped.items())]
+    return lines

@@ -1,0 +1,39 @@
+"""Reads the outcome files."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from drift.errors import InputError
+from tee4ehr.readers.physionet2012.dictionary import UNKNOWN
+
+COLUMNS = {
+    "recordid": "patient_id",
+    "inhospitaldeath": "outcome",
+    "sapsi": "saps",
+    "sofa": "sofa",
+    "lengthofstay": "length_of_stay",
+    "survival": "survival",
+}
+
+
+def read_outcomes(files: list[Path]) -> pd.DataFrame:
+    outcomes = pd.concat(map(_read, files)).drop_duplicates()
+    repeated = outcomes["patient_id"][outcomes["patient_id"].duplicated()]
+    if len(repeated):
+        raise InputError(f"The outcome files disagree about the stay {repeated.iloc[0]}.")
+    return outcomes
+
+
+def _read(file: Path) -> pd.DataFrame:
+    table = pd.read_csv(file, dtype=str)
+    table.columns = table.columns.str.lower().str.replace(r"[\W_]", "", regex=True)
+    if not {"recordid", "inhospitaldeath"} <= set(table.columns):
+        raise InputError(f"{file.name} needs the columns RecordID and In-hospital_death.")
+    table = table.filter(items=list(COLUMNS)).rename(columns=COLUMNS).dropna(subset="patient_id")
+    numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
+    unreadable = table.where(numbers.isna()).stack().dropna()
+    if len(unreadable):
+        raise InputError(f"{file.name} has '{unreadable.iloc[0]}' where a number belongs.")
+    return numbers.replace(UNKNOWN, np.nan).assign(patient_id=numbers["patient_id"].map("{:.0f}".format))
