@@ -1,0 +1,96 @@
+"""Dates from text, without guessing."""
+
+import re
+
+import pandas as pd
+
+from drift.errors import InputError
+
+CLOCK = r"(?i)[T,\s]+\d{1,2}:\d{2}.*$"
+PLAIN = {
+    "day": ("%Y-%m-%d", "%Y%m%d", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%d%b%Y", "%d-%b-%y"),
+    "month": ("%Y-%m", "%m-%Y", "%b-%Y", "%B-%Y", "%Y-%b", "%Y-%B"),
+}
+RIVALS = ("%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d")
+TWO_PARTS = r"(\d{1,2}|[A-Za-z]{3})[/.-]\d{2}|\d{1,2}/\d"
+YEARS = (1800, 2300)
+
+
+def read_dates(text: pd.Series, name: str, time_format: str | None) -> tuple[pd.Series, str]:
+    """Each value's date (NaT where it is none), and how fine they are: `day`, `month` or `year`.
+
+    The clock time and its zone are left out: a row belongs to the day that was written down.
+    """
+    if time_format is not None:
+        return _formatted(text, name, time_format), "day"
+    _refuse_two_parts(text, name)
+    text = text.str.replace(CLOCK, "", regex=True)
+    spelled = text.str.replace(r"[\s/.,-]+", "-", regex=True)
+    if spelled.str.fullmatch(r"\d{4}").mean() > 0.5:
+        return _parse(spelled, "%Y"), "year"
+
+    days = _first_fit(spelled.where(~spelled.str.fullmatch(r"\d{1,7}")), PLAIN["day"])
+    days = days.fillna(_settled(spelled[days.isna()], text, name))
+    months = _first_fit(spelled[days.isna()], PLAIN["month"])
+    return days.fillna(months), "day" if days.notna().any() else "month"
+
+
+def _parse(text: pd.Series, pattern: str) -> pd.Series:
+    dates = pd.to_datetime(text, format=pattern, errors="coerce").astype("datetime64[us]")
+    return dates.where(dates.dt.year.between(*YEARS))
+
+
+def _first_fit(text: pd.Series, patterns: tuple[str, ...]) -> pd.Series:
+    dates = _parse(text, patterns[0])
+    for pattern in patterns[1:]:
+        dates = dates.fillna(_parse(text[dates.isna()], pattern))
+    return dates
+
+
+def _settled(spelled: pd.Series, written: pd.Series, name: str) -> pd.Series:
+    """Dates such as 03/04/2021, provided that just one order of day, month and year fits all of them."""
+    readings = pd.DataFrame({pattern: _parse(spelled, pattern) for pattern in RIVALS})
+    dates = readings[readings.notna().any(axis="columns")]
+    fitting = dates.dropna(axis="columns")
+    if fitting.shape[1] == 0:
+        raise InputError(
+            f"The dates in '{name}' don't all have day, month and year in the same order. "
+            "Correct them, or give the right order with --time-format, such as %d/%m/%Y."
+        )
+    differs = fitting.ne(fitting.iloc[:, 0], axis="index").any(axis="columns")
+    if differs.any():
+        example = written[differs.idxmax()]
+        mark = next(character for character in example if not character.isdigit())
+        choices = " or ".join(pattern.replace("-", mark) for pattern in fitting.columns)
+        raise InputError(
+            f"Dates such as '{example}' in '{name}' can be read in more than one way. "
+            f"Say which with --time-format: {choices}."
+        )
+    return fitting.iloc[:, 0].reindex(spelled.index)
+
+
+def _refuse_two_parts(text: pd.Series, name: str) -> None:
+    short = text[text.str.fullmatch(TWO_PARTS)]
+    spelled = short.str.replace(r"[/.]", "-", regex=True)
+    could_be_dates = _first_fit(spelled, ("%y-%m", "%m-%y", "%b-%y")).notna()
+    if could_be_dates.sum() > 0.9 * len(text):
+        raise InputError(
+            f"Dates such as '{short.iloc[0]}' in '{name}' can be read in more than one way. "
+            "Say which with --time-format, such as %y/%m for year/month or %m/%y for month/year."
+        )
+
+
+def _formatted(text: pd.Series, name: str, time_format: str) -> pd.Series:
+    if not any(year in time_format for year in ("%Y", "%y", "%G")):
+        raise InputError(f"The time format '{time_format}' has no year. Write it as in %d/%m/%Y.")
+    pattern = time_format.removesuffix("%z").strip()
+    if "%H" not in pattern and "%I" not in pattern:
+        text = text.str.replace(CLOCK, "", regex=True)
+    elif "%z" in time_format:
+        text = text.str.replace(r"\s*(Z|[+-]\d{2}:?\d{2})$", "", regex=True)
+    try:
+        return _parse(text, pattern)
+    except (ValueError, TypeError, re.error) as error:
+        raise InputError(
+            f"'{time_format}' is no time format for '{name}'. Write it as in %d/%m/%Y."
+        ) from error

@@ -1,0 +1,16 @@
+"""The one parser of users' tables."""
+
+from drift.tables.columns import filter_rows, find_column, has_value, match_columns
+from drift.tables.files import read_table
+from drift.tables.values import BLANKS, as_numbers, as_text
+
+__all__ = [
+    "BLANKS",
+    "as_numbers",
+    "as_text",
+    "filter_rows",
+    "find_column",
+    "has_value",
+    "match_columns",
+    "read_table",
+]

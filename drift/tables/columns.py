@@ -1,0 +1,76 @@
+"""Finding columns and rows by the names that users type."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+
+import numpy as np
+import pandas as pd
+
+from drift.errors import InputError
+from drift.tables.values import as_text
+
+
+def find_column(frame: pd.DataFrame, name: str) -> str:
+    """The column of exactly that name, else the only one that differs in letter case or spacing."""
+    if name in frame.columns:
+        return name
+    names = [str(column) for column in frame.columns]
+    alike = [column for column in names if _loose(column) == _loose(name)]
+    if len(alike) == 1:
+        return alike[0]
+    if close := alike or get_close_matches(name, names):
+        raise InputError(f"The table has no column '{name}'. Did you mean {' or '.join(map(repr, close))}?")
+    raise InputError(f"The table has no column '{name}'. It has: {_some(names)}.")
+
+
+def match_columns(frame: pd.DataFrame, pattern: str) -> list[str]:
+    """The column of that name, else those that a pattern such as `diag*` matches in any letter case."""
+    if pattern in frame.columns or not set(pattern) & set("*?["):
+        return [find_column(frame, pattern)]
+    found = [name for name in frame.columns if fnmatchcase(str(name).casefold(), pattern.casefold())]
+    if not found:
+        raise InputError(f"No column matches '{pattern}'. The table has: {_some(list(frame.columns))}.")
+    return found
+
+
+def has_value(column: pd.Series, values: Sequence[str]) -> np.ndarray:
+    """Which rows hold one of the values, in any letter case, and with 1.0 equal to 1. `""` asks for blanks."""
+    cells = _comparable(as_text(column).fillna(""))
+    wanted = _comparable(pd.Series(values, dtype="str").str.strip())
+    for value, comparable in zip(values, wanted, strict=True):
+        if not (cells == comparable).any():
+            held = list(as_text(column).value_counts().index)
+            raise InputError(
+                f"No row has '{value}' in the column '{column.name}'. It holds: {_some(held, 8) or 'nothing'}."
+            )
+    return cells.isin(wanted).to_numpy()
+
+
+def filter_rows(frame: pd.DataFrame, conditions: Iterable[str] | None) -> np.ndarray:
+    """Which rows meet every `COLUMN=V1,V2`."""
+    keep = np.ones(len(frame), dtype=bool)
+    for condition in conditions or ():
+        name, equals, values = condition.partition("=")
+        if not equals:
+            raise InputError(f"'{condition}' is no condition. Write it as COLUMN=V1,V2.")
+        column = frame[find_column(frame, name)]
+        is_one_value = "," in values and (as_text(column).str.casefold() == values.casefold()).any()
+        keep &= has_value(column, [values] if is_one_value else values.split(","))
+        if not keep.any():
+            raise InputError("No row meets all of the conditions at once.")
+    return keep
+
+
+def _comparable(text: pd.Series) -> pd.Series:
+    return text.str.lower().str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def _some(names: Sequence[str], limit: int = 20) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(map(str, names[:limit])) + more

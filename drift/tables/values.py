@@ -1,0 +1,82 @@
+"""A column's cells as text or as numbers, however they were spelled."""
+
+from collections.abc import Collection
+from datetime import datetime, time
+
+import numpy as np
+import pandas as pd
+
+from drift.errors import InputError
+
+# "None" is an answer and "Na" is sodium, so letter case matters here.
+BLANKS = frozenset(
+    {"", "NA", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "-", "--", "–", "—"}
+    | {".", "?"}
+)
+
+WITH_POINT = r"[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
+WITH_COMMA = r"[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][+-]?\d+)?"
+
+
+def as_text(column: pd.Series, blanks: Collection[str] = BLANKS) -> pd.Series:
+    """Trimmed text, with NaN for every spelling of a blank. A whole number has no `.0`."""
+    position, values = _distinct(column)
+    if not isinstance(values.dtype, pd.StringDtype):
+        values = pd.Series([spell(value) for value in values], dtype="str")
+    text = values.astype("str").str.strip()
+    text = text.mask(text.isin(blanks))
+    return pd.Series(text.array.take(position, allow_fill=True), index=column.index, name=column.name)
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    """Floats, with NaN for what is blank or no finite number.
+
+    The column as a whole decides between a decimal point and a decimal comma. Where it can't, that's an error.
+    """
+    if pd.api.types.is_numeric_dtype(column):
+        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        position, values = _distinct(column)
+        numbers = np.append(_parse(as_text(values), str(column.name)), np.nan)[position]
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def spell(value: object) -> str:
+    """A typed cell as a CSV file would hold it."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def _distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Each row's position among the distinct values (-1 for a blank), and those values."""
+    if column.dtype == object:
+        column = column.map(_joined, na_action="ignore")
+    position, values = pd.factorize(column)
+    return position, pd.Series(values)
+
+
+def _joined(cell: object) -> object:
+    return " ".join(map(spell, cell)) if isinstance(cell, list | tuple | np.ndarray) else cell
+
+
+def _parse(text: pd.Series, name: str) -> np.ndarray:
+    text = text.str.replace("−", "-").str.replace("(\\d)[ '’\u00a0\u202f](\\d{3})\\b", r"\1\2", regex=True)
+    point, comma = text.str.fullmatch(WITH_POINT), text.str.fullmatch(WITH_COMMA)
+    only_point, only_comma = point & ~comma, comma & ~point
+    if only_point.any() and only_comma.any():
+        raise InputError(
+            f"The column '{name}' mixes decimal points ('{text[only_point].iloc[0]}') "
+            f"and decimal commas ('{text[only_comma].iloc[0]}'). Use one of them."
+        )
+    if only_comma.any():
+        return text.where(comma).str.replace(".", "").str.replace(",", ".").astype(float).to_numpy()
+    either = point & text.str.contains(",")
+    if either.any() and not only_point.any():
+        raise InputError(
+            f"In the column '{name}', the comma in '{text[either].iloc[0]}' may mark decimals or thousands. "
+            "Save the numbers with a decimal point and no thousands separator."
+        )
+    return text.where(point).str.replace(",", "").astype(float).to_numpy()
