@@ -1,0 +1,59 @@
+"""The workspace's cohorts and models, opened once for all pages and sessions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import pyarrow as pa
+import streamlit as st
+
+from drift.errors import InputError
+from tee4ehr.cohort import Cohort
+from tee4ehr.training.models import Model, load_model
+from tee4ehr.workspace.store import Kind, Workspace
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Shelf(Generic[Item]):
+    items: dict[str, Item]
+    """By name: the user's, newest first, and then the shipped ones."""
+    damaged: list[str]
+    """A message for each that can't be opened."""
+
+
+def cohorts(workspace: Workspace) -> Shelf[Cohort]:
+    return _shelf(workspace, "cohort", _cohort)
+
+
+def models(workspace: Workspace) -> Shelf[Model]:
+    return _shelf(workspace, "model", _model)
+
+
+def _shelf(workspace: Workspace, kind: Kind, opener: Callable[[Workspace, str, int], Item]) -> Shelf[Item]:
+    folders = filter(None, (workspace.find(kind, name) for name in workspace.names(kind)))
+    found = [(path.parents[1] == workspace.root, path.stat().st_mtime_ns, path.name) for path in folders]
+    shelf: Shelf[Item] = Shelf({}, [])
+    for _, written, name in sorted(found, reverse=True):
+        try:
+            shelf.items[name] = opener(workspace, name, written)
+        except InputError as error:
+            shelf.damaged.append(str(error))
+    return shelf
+
+
+@st.cache_resource(show_spinner=False, max_entries=64)
+def _cohort(workspace: Workspace, name: str, written: int) -> Cohort:
+    cohort = workspace.cohort(name)
+    try:
+        cohort.stays([0])
+        cohort.row_of(cohort.patients["patient_id"].iloc[0])
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"The cohort '{name}' is damaged. Import it again.") from error
+    return cohort
+
+
+@st.cache_resource(show_spinner=False, max_entries=64)
+def _model(workspace: Workspace, name: str, written: int) -> Model:
+    return load_model(workspace, name)

@@ -1,0 +1,25 @@
+"""Wording that pages share, and how users' text gets into Markdown."""
+
+import math
+import re
+import string
+
+WORD_JOINER = "\u2060"
+PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+# Streamlit finds links, emoji, icons and arrows after Markdown's escapes are gone.
+FOUND_LATER = re.compile(r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
+
+
+def literal(text: object) -> str:
+    """Text that Markdown shows as it is, on one line: no emphasis, link, image, formula or icon."""
+    line = FOUND_LATER.sub(WORD_JOINER, " ".join(str(text).split()))
+    return PUNCTUATION.sub(r"\\\g<0>", line)
+
+
+def count(number: int, noun: str) -> str:
+    """As in "1 stay" and "4,000 stays"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def score(value: float | None) -> str:
+    return "–" if value is None or math.isnan(value) else f"{value:.3f}"

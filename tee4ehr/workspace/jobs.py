@@ -1,0 +1,186 @@
+"""Background jobs: `tee4ehr` commands run by a process of their own, with their progress on disk.
+
+A job's folder holds its title, its process id and its progress. Commands, results and error messages can
+name a patient, so they are never written there.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+from filelock import FileLock
+from pydantic import BaseModel, ValidationError
+
+from drift.errors import InputError
+from tee4ehr.workspace.store import Workspace, content_key
+
+Command = Sequence[str]
+"""The words after `tee4ehr`."""
+State = Literal["running", "done", "failed", "cancelled"]
+
+RECORD, PROGRESS = "job.json", "progress.jsonl"
+STOPPED = "It stopped before it had finished. Try again."
+
+
+class Record(BaseModel):
+    format_version: Literal[1] = 1
+    title: str
+    pid: int
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    fraction: float = 0.0
+    message: str = "Starting"
+
+
+@dataclass
+class _Child:
+    """A runner that this process started. It tells why it failed through a pipe."""
+
+    process: subprocess.Popen[bytes]
+    reason: str | None = None
+
+    def why(self) -> str:
+        if self.reason is None:
+            self.reason = self.process.communicate()[0].decode()
+        return self.reason
+
+
+_children: dict[Path, _Child] = {}
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    title: str
+    pid: int
+
+    def status(self) -> Status:
+        alive = self._alive()  # Asked first: a runner writes its last line before it exits.
+        last = self._last_line()
+        if last.state in ("done", "cancelled") or (last.state == "running" and alive):
+            return last
+        with _lock(self.folder):
+            reason = self._child.why() if self._child else ""
+        return Status("failed", last.fraction, reason or STOPPED)
+
+    def cancel(self) -> None:
+        if self.status().state != "running":
+            return
+        with suppress(psutil.NoSuchProcess):
+            runner = psutil.Process(self.pid)
+            for process in [runner, *runner.children(recursive=True)]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        with (self.folder / PROGRESS).open("a", encoding="utf-8") as file:
+            print(json.dumps({"state": "cancelled", "message": "Cancelled"}), file=file)
+        shutil.rmtree(_inputs(self.folder), ignore_errors=True)
+
+    def forget(self) -> None:
+        """Stops the job if it runs, and removes every trace of it."""
+        self.cancel()
+        if child := self._child:
+            child.why()
+            del _children[self.folder]
+        for folder in (self.folder, _inputs(self.folder)):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    @property
+    def _child(self) -> _Child | None:
+        child = _children.get(self.folder)
+        return child if child and child.process.pid == self.pid else None
+
+    def _alive(self) -> bool:
+        if self._child:
+            return self._child.process.poll() is None
+        try:  # The number may have passed to another program.
+            return str(self.folder / PROGRESS) in psutil.Process(self.pid).cmdline()
+        except psutil.Error:
+            return False
+
+    def _last_line(self) -> Status:
+        with suppress(FileNotFoundError):
+            for line in reversed((self.folder / PROGRESS).read_text(encoding="utf-8").splitlines()):
+                with suppress(json.JSONDecodeError):  # The last one may be half written.
+                    return Status(**json.loads(line))
+        return Status("running")
+
+
+def start_job(
+    workspace: Workspace,
+    topic: str,
+    title: str,
+    plan: Sequence[Command] | Callable[[Path], Sequence[Command]],
+) -> Job:
+    """Runs commands one after the other, until one fails. There is one job to a topic at a time.
+
+    A `plan` that is a function gets a private folder for input files, which goes when the job ends.
+    """
+    folder = workspace.folder("jobs") / content_key("job", topic)
+    inputs = _inputs(folder)
+    with _lock(folder):
+        if earlier := _read(folder):
+            if earlier.status().state == "running":
+                raise InputError(f"'{earlier.title}' is still running. Wait for it, or cancel it.")
+            earlier.forget()
+        for new in (folder, inputs):
+            shutil.rmtree(new, ignore_errors=True)
+            new.mkdir(mode=0o700, parents=True)
+        try:
+            commands = plan(inputs) if callable(plan) else plan
+            process = _launch(workspace, folder, commands)
+        except BaseException:
+            shutil.rmtree(inputs)
+            raise
+        _children[folder] = _Child(process)
+        (folder / RECORD).write_text(Record(title=title, pid=process.pid).model_dump_json(), encoding="utf-8")
+    return Job(folder, title, process.pid)
+
+
+def find_job(workspace: Workspace, topic: str) -> Job | None:
+    """The latest job on a topic, whoever started it."""
+    return None if workspace.root is None else _read(workspace.root / "jobs" / content_key("job", topic))
+
+
+def running_jobs(workspace: Workspace) -> list[Job]:
+    folders = [] if workspace.root is None else sorted((workspace.root / "jobs").glob("job-*"))
+    return [job for job in map(_read, folders) if job and job.status().state == "running"]
+
+
+def _launch(workspace: Workspace, folder: Path, commands: Sequence[Command]) -> subprocess.Popen[bytes]:
+    # In a checkout that was never installed, the job's Python must be told where the packages are.
+    search = [str(Path(__file__).resolve().parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    runner = [sys.executable, "-P", "-m", "tee4ehr.cli.runner"]
+    return subprocess.Popen(
+        [*runner, str(folder / PROGRESS), str(_inputs(folder)), json.dumps(commands)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env=os.environ | {"TEE4EHR_HOME": str(workspace.root), "PYTHONPATH": os.pathsep.join(search)},
+    )
+
+
+def _read(folder: Path) -> Job | None:
+    try:
+        record = Record.model_validate_json((folder / RECORD).read_bytes())
+    except (OSError, ValidationError):
+        return None
+    return Job(folder, record.title, record.pid)
+
+
+def _inputs(folder: Path) -> Path:
+    return folder.parent.parent / "uploads" / folder.name
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder.parent / "jobs.lock", is_singleton=True)
