@@ -2,6 +2,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -56,3 +57,38 @@ def refusal():
         return result.stderr
 
     return run
+
+
+@pytest.fixture(scope="session")
+def tiny_p12(tmp_path_factory):
+    """Eighty made-up stays in the format of PhysioNet 2012. Every fourth dies, with a higher lactate."""
+    folder, random = tmp_path_factory.mktemp("tiny-p12"), np.random.default_rng(0)
+    (folder / "set-a").mkdir()
+    outcomes = ["RecordID,SAPS-I,SOFA,Length_of_stay,Survival,In-hospital_death"]
+    for stay in range(500_000, 500_080):
+        died = stay % 4 == 0
+        facts = {"RecordID": stay, "Age": random.integers(30, 90), "Gender": stay % 2, "ICUType": 3}
+        lines = ["Time,Parameter,Value", *(f"00:00,{name},{value}" for name, value in facts.items())]
+        for hour in range(1, 48, 6):
+            panel = [{"Na": 140, "K": 4}, {"Lactate": 2 + 3 * died}, {"WBC": 9, "HCT": 31}][random.integers(3)]
+            for name, usual in {"HR": 85, **panel}.items():
+                lines.append(f"{hour:02}:{stay % 60:02},{name},{usual * random.uniform(0.9, 1.1):.1f}")
+        (folder / "set-a" / f"{stay}.txt").write_text("\n".join(lines), encoding="utf-8")
+        outcomes.append(f"{stay},12,5,8,{8 if died else -1},{died:d}")
+    (folder / "Outcomes-a.txt").write_text("\n".join(outcomes), encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def p12_home(real_data, tmp_path_factory):
+    """A workspace with all of P12 as the cohort `p12`, and the default model `p12` trained on split1."""
+    from tee4ehr.readers import read
+    from tee4ehr.training.options import Options
+    from tee4ehr.training.train import train
+    from tee4ehr.workspace import Workspace
+
+    source = real_data / "physionet2012"
+    workspace = Workspace.open(tmp_path_factory.mktemp("p12"))
+    cohort = workspace.add_cohort("p12", read(source))
+    train(workspace, cohort, "p12", Options(splits=source / "raindrop_splits.csv", split="split1"))
+    return workspace.root

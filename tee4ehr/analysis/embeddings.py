@@ -1,0 +1,87 @@
+"""Each stay's risk and its place among the others."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from drift.errors import InputError
+from drift.progress import Progress, silent
+from tee4ehr.cohort import Cohort
+from tee4ehr.training.models import Model
+from tee4ehr.workspace import Workspace, content_key
+
+FILE = "embeddings.npz"
+PHYSIOLOGY_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    key: str
+    rows: np.ndarray  # (n,) ascending rows of the patient table: the stays that a model takes
+    risk: np.ndarray  # (n,)
+    vectors: np.ndarray  # (n, d) the ordering pattern, then the physiology
+    counts: np.ndarray  # (n, M) how often each of the cohort's event variables was ordered
+
+    def table(self, cohort: Cohort) -> pd.DataFrame:
+        head = pd.DataFrame({"patient_id": cohort.patients["patient_id"].array[self.rows], "risk": self.risk})
+        return head.join(pd.DataFrame(self.vectors).add_prefix("z"))
+
+
+def embeddings(
+    workspace: Workspace,
+    model: Model,
+    cohort: Cohort,
+    until: float | None = None,
+    progress: Progress = silent,
+) -> Embeddings:
+    """The stored embeddings, computed first if need be."""
+
+    def compute(folder: Path) -> None:
+        np.savez_compressed(folder / FILE, **_embed(model, cohort, until, progress))
+
+    return _load(workspace.derived(result_key("embeddings", model, cohort, until), compute))
+
+
+def stored_embeddings(
+    workspace: Workspace, model: Model, cohort: Cohort, until: float | None = None
+) -> Embeddings | None:
+    folder = workspace.find("derived", result_key("embeddings", model, cohort, until))
+    return _load(folder) if folder else None
+
+
+def result_key(what: str, model: Model, cohort: Cohort, until: float | None, *settings: object) -> str:
+    """The key of anything that a model derives from a cohort."""
+    return content_key(
+        f"{what}-v1", model.fingerprint, cohort.fingerprint, model.horizon(cohort, until), *settings
+    )
+
+
+def model_rows(cohort: Cohort) -> np.ndarray:
+    if not cohort.eligible.any():
+        raise InputError(f"No stay of '{cohort.name}' outlasts its {cohort.settings.window:g}-hour window.")
+    return np.flatnonzero(cohort.eligible)
+
+
+def _embed(model: Model, cohort: Cohort, until: float | None, progress: Progress) -> dict[str, np.ndarray]:
+    from tee4ehr.training.readout import collect, model_passes
+
+    rows, card = model_rows(cohort), model.card
+    readout = collect(model_passes(model, cohort, rows, until, progress))
+    horizon = model.horizon(cohort, until)
+    counts = [
+        cohort.events(stays, horizon).counts(len(stays)).astype(np.int32) for stays in cohort.blocks(rows)
+    ]
+    blocks = [card.pattern(readout.pattern), PHYSIOLOGY_WEIGHT * card.physiology(readout.physiology)]
+    return {
+        "rows": rows,
+        "risk": readout.risk,
+        "vectors": np.hstack(blocks),
+        "counts": np.concatenate(counts),
+    }
+
+
+def _load(folder: Path) -> Embeddings:
+    with np.load(folder / FILE) as arrays:
+        return Embeddings(folder.name, **arrays)

@@ -1,0 +1,134 @@
+"""Scores a model on stays that it never saw."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from drift.errors import InputError
+from drift.progress import Progress, part, silent
+from drift.tables import filter_rows
+from tee4ehr.analysis.embeddings import Embeddings, embeddings, result_key
+from tee4ehr.analysis.neighbors import pattern_similarity
+from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.settings import Frozen
+from tee4ehr.cohort.splits import TEST, TRAIN
+from tee4ehr.training.models import Model
+from tee4ehr.workspace import Workspace
+
+FILE = "scores.json"
+PATTERN_NEIGHBORS, OUTCOME_NEIGHBORS = 10, 50
+
+
+class Scores(Frozen):
+    patients: int
+    positives: int
+    auroc: float | None
+    auprc: float | None
+    f1: float | None
+    next_event_auroc: float | None
+    pattern_similarity: float | None
+    neighbor_auroc: float | None
+
+
+def evaluate(
+    workspace: Workspace,
+    model: Model,
+    cohort: Cohort,
+    where: Sequence[str] = (),
+    until: float | None = None,
+    progress: Progress = silent,
+) -> Scores:
+    def compute(folder: Path) -> None:
+        rows = scored_rows(model, cohort, where)
+        embedded = embeddings(workspace, model, cohort, until, part(progress, 0, 0.8))
+        scores = _score(model, cohort, embedded, rows, until)
+        (folder / FILE).write_text(scores.model_dump_json(), encoding="utf-8")
+
+    return _load(workspace.derived(result_key("scores", model, cohort, until, list(where)), compute))
+
+
+def stored_scores(workspace: Workspace, model: Model, cohort: Cohort) -> Scores | None:
+    folder = workspace.find("derived", result_key("scores", model, cohort, None, []))
+    return _load(folder) if folder else None
+
+
+def scored_rows(model: Model, cohort: Cohort, where: Sequence[str] = ()) -> np.ndarray:
+    """On its own cohort, the model's test stays; elsewhere, or given `where`, all that it never saw."""
+    chosen = filter_rows(cohort.patients, list(where)) & cohort.eligible & ~model.seen(cohort)
+    if cohort.fingerprint == model.card.cohort_fingerprint and not where:
+        chosen &= model.roles(cohort) == TEST
+    chosen &= ~np.isnan(cohort.outcomes)
+    if not chosen.any():
+        raise InputError(
+            "There is nothing to score: no chosen stay is both new to the model and has an outcome."
+        )
+    return np.flatnonzero(chosen)
+
+
+def _score(
+    model: Model, cohort: Cohort, embedded: Embeddings, rows: np.ndarray, until: float | None
+) -> Scores:
+    from tee4ehr.training import metrics
+
+    scored = np.searchsorted(embedded.rows, rows)
+    outcome, risk = cohort.outcomes[rows], embedded.risk[scored]
+    neighbor_risk = _neighbor_risk(model, cohort, embedded, scored)
+    return Scores(
+        patients=len(rows),
+        positives=int(outcome.sum()),
+        auroc=metrics.auroc(outcome, risk),
+        auprc=metrics.auprc(outcome, risk),
+        f1=metrics.f1(outcome, risk, model.card.threshold),
+        next_event_auroc=_next_event_auroc(model, cohort, rows, until),
+        pattern_similarity=ten_neighbor_similarity(
+            embedded.vectors[scored], embedded.counts[scored], outcome
+        ),
+        neighbor_auroc=None if neighbor_risk is None else metrics.auroc(outcome, neighbor_risk),
+    )
+
+
+def ten_neighbor_similarity(vectors: np.ndarray, counts: np.ndarray, outcome: np.ndarray) -> float | None:
+    """10nn-ps: the mean pattern similarity of each stay with the outcome to its ten nearest other stays."""
+    from sklearn.neighbors import NearestNeighbors
+
+    has_labs = counts.any(axis=1)
+    vectors, counts, positive = vectors[has_labs], counts[has_labs], outcome[has_labs] == 1
+    if len(vectors) <= PATTERN_NEIGHBORS or not positive.any():
+        return None
+    nearest = NearestNeighbors(n_neighbors=PATTERN_NEIGHBORS).fit(vectors).kneighbors(return_distance=False)
+    return float(pattern_similarity(counts[positive, None], counts[nearest[positive]]).mean())
+
+
+def _neighbor_risk(
+    model: Model, cohort: Cohort, embedded: Embeddings, scored: np.ndarray
+) -> np.ndarray | None:
+    """The outcome rate of each scored stay's nearest training stays."""
+    from sklearn.neighbors import KNeighborsRegressor
+
+    if cohort.fingerprint != model.card.cohort_fingerprint:
+        return None
+    outcome = cohort.outcomes[embedded.rows]
+    known = (model.roles(cohort)[embedded.rows] == TRAIN) & ~np.isnan(outcome)
+    if known.sum() <= OUTCOME_NEIGHBORS:
+        return None
+    rates = KNeighborsRegressor(OUTCOME_NEIGHBORS).fit(embedded.vectors[known], outcome[known])
+    return rates.predict(embedded.vectors[scored])
+
+
+def _next_event_auroc(model: Model, cohort: Cohort, rows: np.ndarray, until: float | None) -> float | None:
+    from tee4ehr.model.losses import next_marks
+    from tee4ehr.training.metrics import mean_auroc
+    from tee4ehr.training.readout import model_passes
+
+    pairs = [
+        next_marks(model.network, out, batch) for _, batch, out in model_passes(model, cohort, rows, until)
+    ]
+    logits, marks = (
+        np.concatenate([tensor.detach() for tensor in side]) for side in zip(*pairs, strict=True)
+    )
+    return mean_auroc(marks, logits)
+
+
+def _load(folder: Path) -> Scores:
+    return Scores.model_validate_json((folder / FILE).read_bytes())

@@ -1,0 +1,64 @@
+"""Which stays a model learns from, which it is chosen on, and which it is scored on."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from drift.errors import InputError
+from drift.tables import read_table
+from tee4ehr.cohort.cohort import Cohort
+
+TRAIN, VAL, TEST = ROLES = ("train", "val", "test")
+UNUSED = ""
+SPELLINGS = {"training": TRAIN, "valid": VAL, "validation": VAL, "dev": VAL, "tuning": VAL, "held_out": TEST}
+HELD_OUT_SHARE = 0.15
+
+
+def stratified_split(cohort: Cohort, usable: np.ndarray, seed: int) -> np.ndarray:
+    """A role per stay: 70, 15 and 15% of the people in each outcome class, each with all their stays."""
+    rng = np.random.default_rng(seed)
+    persons = cohort.persons[usable]
+    stratum = pd.Series(cohort.outcomes[usable]).groupby(persons).max().fillna(-1)
+    stratum = stratum.iloc[rng.permutation(len(stratum))]
+    groups = stratum.groupby(stratum)
+    place = (groups.cumcount() + 0.5) / groups.transform("size")
+    role = np.select([place < HELD_OUT_SHARE, place < 2 * HELD_OUT_SHARE], [TEST, VAL], TRAIN)
+    roles = np.full(len(cohort), UNUSED, dtype=object)
+    roles[usable] = pd.Series(role, index=stratum.index).loc[persons].to_numpy()
+    return roles
+
+
+def read_split(cohort: Cohort, path: Path, column: str | None) -> np.ndarray:
+    """A role per stay from a table whose first column is the id. Stays missing from it get none."""
+    table = read_table(path)
+    choices = {str(name).casefold(): name for name in table.columns[1:]}
+    if column is None and len(choices) == 1:
+        column = next(iter(choices))
+    if column is None or column.casefold() not in choices:
+        raise InputError(f"Name one column of {path.name} with --split: {', '.join(choices.values())}.")
+    listed = table[[table.columns[0], choices[column.casefold()]]].dropna().astype("str")
+    listed.columns = pd.Index(["id", "role"])
+    listed["role"] = listed["role"].str.strip().str.lower().replace(SPELLINGS)
+    listed = listed.drop_duplicates()
+
+    unknown = listed["role"][~listed["role"].isin(ROLES)]
+    if len(unknown):
+        raise InputError(f"The column '{column}' must hold train, val or test, not '{unknown.iloc[0]}'.")
+    twice = listed["id"][listed["id"].duplicated()]
+    if len(twice):
+        raise InputError(f"{path.name} gives the stay '{twice.iloc[0]}' more than one role.")
+    roles = cohort.patients["patient_id"].map(listed.set_index("id")["role"])
+    if roles.isna().all():
+        raise InputError(f"No id in the first column of {path.name} is a stay of '{cohort.name}'.")
+    return roles.fillna(UNUSED).to_numpy(dtype=object)
+
+
+def check_people_stay_together(cohort: Cohort, roles: np.ndarray) -> None:
+    used = roles != UNUSED
+    divided = int((pd.Series(roles[used]).groupby(cohort.persons[used]).nunique() > 1).sum())
+    if divided:
+        raise InputError(
+            f"The split puts stays of {divided:,} people in more than one part, which would flatter the "
+            "scores. Give each person one role, or leave the split to the default."
+        )

@@ -1,0 +1,111 @@
+"""From encoded stays to the network's batches."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from tee4ehr.model.batch import Batch
+from tee4ehr.training.encoding import EncodedStays
+from tee4ehr.training.summaries import summarise
+
+ATTENTION_CELLS = 4_000_000
+MOMENT_CELLS = 200_000
+LENGTH_JITTER = 0.15
+
+
+def similar_lengths(
+    stays: EncodedStays, size: int, rng: np.random.Generator | None = None
+) -> list[np.ndarray]:
+    """Groups of up to `size` stays with about as many events; shuffled, given `rng`.
+
+    Groups of very long stays are smaller, so that memory stays level.
+    """
+    length = (stays.events + 3) * (np.exp(rng.normal(0, LENGTH_JITTER, len(stays))) if rng else 1)
+    order = np.argsort(length, kind="stable")
+    groups, start = [], 0
+    while start < len(order):
+        group = order[start : start + size]
+        count = np.arange(1, len(group) + 1)
+        fits = (count * np.maximum.accumulate(stays.events[group]) ** 2 <= ATTENTION_CELLS) & (
+            count * np.maximum.accumulate(stays.moments[group]) <= MOMENT_CELLS
+        )
+        groups.append(group[: max(1, int(fits.sum()))])
+        start += len(groups[-1])
+    return [groups[index] for index in rng.permutation(len(groups))] if rng else groups
+
+
+class Batcher:
+    def __init__(self, stays: EncodedStays, variables: int) -> None:
+        self.stays, self.variables = stays, variables
+        self._observations, self._moments, self._events = (
+            _Ragged(counts) for counts in (stays.observations, stays.moments, stays.events)
+        )
+
+    def in_order(self, size: int = 64) -> Iterator[tuple[np.ndarray, Batch]]:
+        """Every stay once, read out at its last hour, with its position among the stays."""
+        for group in similar_lengths(self.stays, size):
+            yield group, self.batch(group, self.stays.until[group, None])
+
+    def for_training(self, group: np.ndarray, dropout: float, rng: np.random.Generator) -> Batch:
+        """Read out at the last hour and at a random one, so that the risk holds at any hour."""
+        until = self.stays.until[group]
+        kept = rng.random(self.stays.observations[group].sum(), dtype=np.float32) >= dropout
+        return self.batch(group, np.column_stack([until, until * rng.random(len(group))]), kept)
+
+    def batch(self, group: np.ndarray, readouts: np.ndarray, kept: np.ndarray | slice = slice(None)) -> Batch:
+        """`readouts` are (B, R) hours, the latest first. The DAM gets the `kept` observations only."""
+        stays = self.stays
+        stay, source = self._observations.positions(group)
+        variable, value = stays.variable[source], stays.value[source]
+        moment_hour = self._moments.grid(group, stays.moment_hour, np.inf)
+        readout_moment = (moment_hour[:, None] <= readouts[..., None]).sum(axis=2)
+        moment_hour = np.pad(moment_hour, ((0, 0), (1, 0)))
+        slot = stay * moment_hour.shape[1] + stays.moment[source]
+        hour = moment_hour.ravel()[slot]
+        summary = [summarise(stay, hour, variable, value, until, self.variables) for until in readouts.T]
+        event_hour = self._events.grid(group, stays.event_hour, np.inf)
+        return Batch(
+            variable=_whole(variable[kept]),
+            value=_real(np.nan_to_num(value[kept])),
+            slot=_whole(slot[kept]),
+            moment_hour=_real(np.nan_to_num(moment_hour, posinf=0)),
+            marks=_real(self._events.grid(group, stays.marks, False)),
+            event_hour=_real(np.nan_to_num(event_hour, posinf=0)),
+            event_moment=_whole(self._events.grid(group, stays.event_moment, 0)),
+            events=_whole(stays.events[group]),
+            readout_hour=_real(readouts),
+            readout_moment=_whole(readout_moment),
+            readout_events=_whole((event_hour[:, None] <= readouts[..., None]).sum(axis=2)),
+            summary=_real(np.stack(summary, axis=1)),
+            static=_real(stays.static[group]),
+            outcome=_real(stays.outcome[group]),
+        )
+
+
+class _Ragged:
+    """Finds some stays' items in a flat array."""
+
+    def __init__(self, counts: np.ndarray) -> None:
+        self.counts, self.starts = counts, np.cumsum(counts) - counts
+
+    def positions(self, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each item of the group: its stay's place in the group, and its place in the flat array."""
+        counts = self.counts[group]
+        shift = self.starts[group] - (np.cumsum(counts) - counts)
+        return np.repeat(np.arange(len(group)), counts), np.arange(counts.sum()) + np.repeat(shift, counts)
+
+    def grid(self, group: np.ndarray, flat: np.ndarray, fill: float) -> np.ndarray:
+        """One row per stay, filled up to the longest."""
+        counts = self.counts[group]
+        grid = np.full((len(group), counts.max(), *flat.shape[1:]), fill, dtype=flat.dtype)
+        grid[np.arange(counts.max()) < counts[:, None]] = flat[self.positions(group)[1]]
+        return grid
+
+
+def _real(values: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(values.astype(np.float32, copy=False))
+
+
+def _whole(values: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(values.astype(np.int64, copy=False))

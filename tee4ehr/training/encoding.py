@@ -1,0 +1,79 @@
+"""Stays in a model's own terms: its variables, its scales, and nothing past the read-out hour."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+import pandas as pd
+
+from tee4ehr.cohort import Cohort, Stays
+from tee4ehr.cohort.stays import run_starts
+from tee4ehr.training.inputs import Inputs
+
+
+@dataclass(frozen=True)
+class EncodedStays:
+    """Flat arrays in stay order. `observations`, `moments` and `events` give each stay's share of them."""
+
+    rows: np.ndarray  # (B,)
+    until: np.ndarray  # (B,)
+    static: np.ndarray  # (B, S)
+    outcome: np.ndarray  # (B,)
+
+    observations: np.ndarray  # (B,)
+    variable: np.ndarray
+    value: np.ndarray  # scaled; NaN for none
+    moment: np.ndarray  # within the stay, from 1
+
+    moments: np.ndarray  # (B,)
+    moment_hour: np.ndarray
+
+    events: np.ndarray  # (B,)
+    event_hour: np.ndarray
+    event_moment: np.ndarray
+    marks: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @classmethod
+    def join(cls, parts: Sequence["EncodedStays"]) -> "EncodedStays":
+        return cls(*(np.concatenate([getattr(part, item.name) for part in parts]) for item in fields(cls)))
+
+
+def encode(inputs: Inputs, cohort: Cohort, stays: Stays, until: float | None = None) -> EncodedStays:
+    """Variables are matched by name. A value counts from when it was known, an event from when it happened."""
+    names = [variable.name for variable in cohort.settings.variables]
+    limit = cohort.readout_hours(until)[stays.rows]
+    events = stays.events(pd.Index(inputs.marks).get_indexer(names), len(inputs.marks), limit)
+
+    variable = pd.Index(inputs.variables).get_indexer(names).astype(np.int32)[stays.variable]
+    keep = np.flatnonzero((variable >= 0) & (stays.known <= limit[stays.stay]))
+    if (stays.known > stays.hour).any():
+        keep = keep[np.lexsort((stays.known[keep], stays.stay[keep]))]
+    stay, hour, variable = stays.stay[keep], stays.known[keep], variable[keep]
+
+    opens_moment = run_starts(stay, hour)
+    moment_stay, moment_hour = stay[opens_moment], hour[opens_moment]
+    moments = np.bincount(moment_stay, minlength=len(stays))
+    moments_before = np.cumsum(moments) - moments
+    # Complex numbers sort by real part, then imaginary part: here by stay, then hour.
+    event_moment = np.searchsorted(
+        moment_stay + 1j * moment_hour, events.stay + 1j * events.hour, side="right"
+    )
+    return EncodedStays(
+        rows=stays.rows,
+        until=limit,
+        static=inputs.static_matrix(cohort.patients.iloc[stays.rows]),
+        outcome=cohort.outcomes[stays.rows],
+        observations=np.bincount(stay, minlength=len(stays)),
+        variable=variable,
+        value=inputs.scaled(variable, stays.value[keep]),
+        moment=(np.cumsum(opens_moment) - moments_before[stay]).astype(np.int32),
+        moments=moments,
+        moment_hour=moment_hour,
+        events=np.bincount(events.stay, minlength=len(stays)),
+        event_hour=events.hour,
+        event_moment=event_moment - moments_before[events.stay],
+        marks=events.marks,
+    )

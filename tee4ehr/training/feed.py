@@ -1,0 +1,39 @@
+"""Brings a cohort's stays to the training loop, holding only a shard of them in memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tee4ehr.cohort import Cohort
+from tee4ehr.training.batching import Batcher
+from tee4ehr.training.encoding import EncodedStays, encode
+from tee4ehr.training.inputs import Inputs
+
+SHARD_OBSERVATIONS = 16_000_000
+RUN = 512
+
+
+class Feed:
+    """Stays that fit one shard are read once. More are read anew on each pass, in runs that are shuffled."""
+
+    def __init__(self, inputs: Inputs, cohort: Cohort, rows: np.ndarray) -> None:
+        self.inputs, self.cohort, self.rows = inputs, cohort, rows
+        self._runs = np.array_split(rows, -(-len(rows) // RUN))
+        expected = cohort.manifest.observations * len(rows) / len(cohort)
+        self._shards = min(1 + int(expected // SHARD_OBSERVATIONS), len(self._runs))
+        self._whole = self._load(np.arange(len(self._runs))) if self._shards == 1 else None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def shards(self, rng: np.random.Generator | None = None) -> Iterator[Batcher]:
+        if self._whole:
+            yield self._whole
+            return
+        order = rng.permutation(len(self._runs)) if rng else np.arange(len(self._runs))
+        for runs in np.array_split(order, self._shards):
+            yield self._load(runs)
+
+    def _load(self, runs: np.ndarray) -> Batcher:
+        parts = [encode(self.inputs, self.cohort, self.cohort.stays(self._runs[run])) for run in runs]
+        return Batcher(EncodedStays.join(parts), len(self.inputs.variables))
