@@ -1,0 +1,20 @@
+import streamlit as st
+
+from tee4ehr.ui import patient_map
+from tee4ehr.ui.results import require_results
+from tee4ehr.ui.selections import selections
+from tee4ehr.ui.shell import start_page
+
+results = require_results(start_page("Patient map"))
+picked = selections(results.cohort)
+
+patient_map.introduction(results)
+left, right = st.columns([7, 3])
+with left:
+    with st.container(horizontal=True):
+        colouring = patient_map.choose_colouring(results, picked)
+        method = patient_map.choose_method(picked)
+    patient_map.draw_map(results, picked, method, colouring)
+with right:
+    patient_map.name_selection(results, picked)
+    patient_map.list_subgroups(results, picked)

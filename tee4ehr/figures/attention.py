@@ -1,0 +1,142 @@
+"""Two subgroups' matrices side by side on one scale, and their difference (the paper's Figure 2)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
+
+from drift.style import DIVERGING, GREY, SEQUENTIAL
+from tee4ehr.analysis.attention import Matrices
+from tee4ehr.analysis.patterns import Pattern
+from tee4ehr.figures.labels import clipped
+
+DOMAINS = ((0.0, 0.27), (0.29, 0.56), (0.68, 0.95))
+# One pair of panels often outnumbers all others, so the colours are spent on the small counts.
+SKEWED = [
+    (step**2, colour)
+    for step in np.linspace(0, 1, 9).tolist()
+    for colour in sample_colorscale(SEQUENTIAL, [step])
+]
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    matrices: Matrices
+
+    @property
+    def pairs(self) -> np.ndarray:
+        return np.rint(self.matrices.frequency * self.matrices.patients)
+
+
+def frequency_figure(patterns: Sequence[Pattern], first: Side, second: Side) -> go.Figure:
+    values = (first.matrices.frequency, second.matrices.frequency)
+    return _comparison(patterns, (first, second), values, SKEWED, "%{z:.2f} pairs per stay", "~g")
+
+
+def interaction_figure(patterns: Sequence[Pattern], first: Side, second: Side) -> go.Figure:
+    values = (first.matrices.interaction, second.matrices.interaction)
+    return _comparison(patterns, (first, second), values, SEQUENTIAL, "%{z:.0%} of pairs", ".0%")
+
+
+def _comparison(
+    patterns: Sequence[Pattern],
+    sides: tuple[Side, Side],
+    values: tuple[np.ndarray, np.ndarray],
+    colours: object,
+    reading: str,
+    tick_format: str,
+) -> go.Figure:
+    difference = values[0] - values[1]
+    numbers = list(range(1, len(patterns) + 1))
+    names = [clipped(pattern.name, 70) for pattern in patterns]
+    first, second = (side.pairs for side in sides)
+    counts = [
+        [[f"{count:,.0f} pairs" for count in row] for row in first],
+        [[f"{count:,.0f} pairs" for count in row] for row in second],
+        [
+            [f"{a:,.0f} and {b:,.0f} pairs" for a, b in zip(*rows, strict=True)]
+            for rows in zip(first, second, strict=True)
+        ],
+    ]
+    titles = [clipped(sides[0].name, 26), clipped(sides[1].name, 26), "Difference (first − second)"]
+
+    figure = go.Figure()
+    for panel, matrix in enumerate((*values, difference)):
+        axis = f"x{panel + 1}" if panel else "x"
+        cells = [
+            [
+                f"Later: {later}<br>Earlier: {earlier}<br>{count}"
+                for earlier, count in zip(names, row, strict=True)
+            ]
+            for later, row in zip(names, counts[panel], strict=True)
+        ]
+        figure.add_heatmap(
+            z=np.where(np.isnan(matrix), None, matrix).tolist(),  # type: ignore[call-overload]
+            x=numbers,
+            y=numbers,
+            text=cells,
+            hovertemplate=f"<b>{reading}</b><br>%{{text}}<extra></extra>",
+            hoverongaps=False,
+            xaxis=axis,
+            coloraxis="coloraxis2" if panel == 2 else "coloraxis",
+            xgap=1,
+            ygap=1,
+        )
+        later, earlier = np.nonzero(np.isnan(matrix))
+        cross = {"symbol": "x-thin", "size": 5, "line": {"color": GREY, "width": 1}}
+        figure.add_scatter(
+            x=earlier + 1, y=later + 1, xaxis=axis, mode="markers", marker=cross, hoverinfo="skip"
+        )
+        figure.add_annotation(
+            text=f"<b>{titles[panel]}</b>",
+            **{"xref": f"{axis} domain", "x": 0.5, "yref": "paper", "y": 1, "yanchor": "bottom"},
+            showarrow=False,
+        )
+        figure.layout[f"xaxis{panel + 1}"] = _axis("Earlier panel", numbers, numbers) | {
+            "domain": DOMAINS[panel],
+            "range": (0.5, len(patterns) + 0.5),
+            "anchor": "y",
+            "tickangle": 0,
+        }
+
+    labels = [f"{clipped(pattern.short, 26)}  {number}" for number, pattern in enumerate(patterns, 1)]
+    bar = {"thickness": 10, "tickformat": tick_format, "xpad": 4, "ypad": 0}
+    reach = _largest(np.abs(difference))
+    return figure.update_layout(
+        height=235,
+        margin={"l": 0, "r": 20, "t": 22, "b": 0},
+        showlegend=False,
+        yaxis=_axis("Later panel", numbers, labels) | {"range": (len(patterns) + 0.5, 0.5)},
+        coloraxis={
+            "colorscale": colours,
+            "cmin": 0,
+            "cmax": _largest(np.stack(values)),
+            "colorbar": bar | {"x": DOMAINS[1][1]},
+        },
+        coloraxis2={
+            "colorscale": DIVERGING,
+            "cmin": -reach,
+            "cmax": reach,
+            "colorbar": bar | {"x": DOMAINS[2][1]},
+        },
+    )
+
+
+def _axis(title: str, ticks: Sequence[int], labels: Sequence[object]) -> dict[str, object]:
+    return {
+        "title": {"text": title, "standoff": 6, "font": {"size": 12}},
+        "tickvals": ticks,
+        "ticktext": labels,
+        "tickfont": {"size": 11},
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+        "automargin": True,
+    }
+
+
+def _largest(values: np.ndarray) -> float:
+    return float(np.nanmax(values, initial=0)) or 1.0

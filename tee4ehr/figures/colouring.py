@@ -1,0 +1,76 @@
+"""What the dots of the patient map can be coloured by."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+
+from drift.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
+from tee4ehr.analysis.subgroups import EVERYONE_ELSE, Subgroup
+from tee4ehr.figures.labels import capitalised
+
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW)
+UNKNOWN = "Not recorded"
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    colour: str
+    members: np.ndarray  # (n,) bool
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """Stays in one of the `levels` take its colour. The others take theirs from `values`, on a scale."""
+
+    title: str
+    levels: Sequence[Level]
+    values: np.ndarray | None = None
+    number_format: str = ".4~g"
+
+
+def by_outcome(outcomes: np.ndarray, label: str) -> Colouring:
+    levels = [
+        Level(UNKNOWN, GREY, np.isnan(outcomes)),
+        Level("No", SKY, outcomes == 0),
+        Level("Yes", VERMILION, outcomes == 1),
+    ]
+    return Colouring(capitalised(label), levels)
+
+
+def by_risk(risk: np.ndarray) -> Colouring:
+    return Colouring("Predicted risk", [Level(UNKNOWN, GREY, np.isnan(risk))], risk, ".0%")
+
+
+def by_subgroup(rows: np.ndarray, groups: Sequence[Subgroup]) -> Colouring:
+    levels = [
+        Level(group.name, COLOURS[number % len(COLOURS)], np.isin(rows, group.rows))
+        for number, group in enumerate(groups)
+    ]
+    rest = ~np.any([np.zeros(len(rows), dtype=bool), *(level.members for level in levels)], axis=0)
+    return Colouring("Subgroup", [Level(EVERYONE_ELSE, GREY, rest), *levels])
+
+
+def by_column(column: pd.Series, title: str) -> Colouring:
+    """Dates and numbers with many values go on a scale. Of other values, the commonest get a colour each."""
+    unknown = Level(UNKNOWN, GREY, column.isna().to_numpy())
+    if pd.api.types.is_datetime64_any_dtype(column):
+        years = column.dt.year + (column.dt.dayofyear - 1) / 366
+        return Colouring(title, [unknown], years.to_numpy(dtype=float, na_value=np.nan), ".1f")
+    counts = column.value_counts()
+    numeric = pd.api.types.is_numeric_dtype(column)
+    if numeric and len(counts) > len(COLOURS):
+        return Colouring(title, [unknown], column.to_numpy(dtype=float, na_value=np.nan))
+
+    common = natsorted(counts.index[: len(COLOURS)])
+    levels = [
+        Level(
+            f"{value:g}" if isinstance(value, float) else str(value), colour, column.isin([value]).to_numpy()
+        )
+        for value, colour in zip(common, COLOURS, strict=False)
+    ]
+    rare = Level("Other values", "#BDBDBD", ~column.isin(common).to_numpy() & ~unknown.members)
+    return Colouring(title, [unknown, rare, *levels])

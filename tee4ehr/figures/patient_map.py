@@ -1,0 +1,114 @@
+"""One dot per stay. Each dot carries its row of the cohort in `customdata`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from drift.style import BLUE, GREY, SEQUENTIAL, VERMILION, plain
+from tee4ehr.analysis.subgroups import Subgroup
+from tee4ehr.figures.colouring import Colouring
+from tee4ehr.figures.labels import clipped
+
+
+@dataclass(frozen=True)
+class Dots:
+    places: np.ndarray  # (n, 2)
+    rows: np.ndarray  # (n,)
+    ids: np.ndarray  # (n,)
+
+    def trace(self, members: np.ndarray, detail: str = "", **style: Any) -> go.Scattergl:
+        return go.Scattergl(
+            x=self.places[members, 0],
+            y=self.places[members, 1],
+            customdata=self.rows[members],
+            text=np.array([plain(each) for each in self.ids[members]], dtype=object),
+            hovertemplate=f"Patient %{{text}}{detail}<extra></extra>",
+            mode="markers",
+            **style,
+        )
+
+
+def patient_map(dots: Dots, colouring: Colouring, outlined: Sequence[Subgroup] = ()) -> go.Figure:
+    figure = _canvas(height=430)
+    marker = {"size": float(np.clip(420 / np.sqrt(len(dots.rows)), 3, 9)), "opacity": 0.8}
+    title = clipped(colouring.title, 40)
+    for level in colouring.levels:
+        if count := int(level.members.sum()):
+            name = clipped(level.name, 30)
+            style = {"name": f"{name} ({count:,})", "marker": marker | {"color": level.colour}}
+            figure.add_trace(dots.trace(level.members, f"<br>{title}: {name}", **style))
+    if colouring.values is not None and (known := np.isfinite(colouring.values)).any():
+        values = colouring.values[known]
+        low, high = np.percentile(values, [1, 99])  # a few impossible values would flatten the scale
+        bar = {
+            "title": {"text": title, "side": "right"},
+            "tickformat": colouring.number_format,
+            "thickness": 12,
+        }
+        scale = {"color": values, "colorscale": SEQUENTIAL, "cmin": low, "cmax": high, "colorbar": bar}
+        detail = f"<br>{title}: %{{marker.color:{colouring.number_format}}}"
+        figure.add_trace(dots.trace(known, detail, marker=marker | scale, showlegend=False))
+    for group in outlined:
+        _outline(figure, group)
+    figure.update_traces(unselected_marker_opacity=0.25)
+    return figure.update_layout(dragmode="lasso", legend_title_text=title + ":")
+
+
+def locator(dots: Dots, row: int, neighbors: Sequence[int]) -> go.Figure:
+    """A small map that shows where one stay and its neighbors lie."""
+    figure = _canvas(height=170)
+    everyone = np.ones(len(dots.rows), dtype=bool)
+    figure.add_trace(
+        dots.trace(everyone, marker={"size": 2.5, "color": GREY, "opacity": 0.4}, showlegend=False)
+    )
+    figure.add_trace(
+        dots.trace(np.isin(dots.rows, neighbors), name="Neighbors", marker={"size": 7, "color": BLUE})
+    )
+    star = {"size": 11, "color": VERMILION, "symbol": "diamond"}
+    figure.add_trace(dots.trace(dots.rows == row, name="This patient", marker=star))
+    figure.add_annotation(
+        text="Click a dot to open that stay",
+        xref="paper",
+        yref="paper",
+        x=0,
+        y=1,
+        yanchor="bottom",
+        showarrow=False,
+    )
+    return figure.update_layout(
+        dragmode="pan", margin_t=20, legend={"itemclick": False, "itemdoubleclick": False}
+    )
+
+
+def _canvas(height: int) -> go.Figure:
+    """The axes are hidden because they have no unit: only nearness means something."""
+    return go.Figure(
+        layout={
+            "height": height,
+            "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
+            "xaxis": {"visible": False},
+            "yaxis": {"visible": False},
+            "showlegend": True,
+            "legend": {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "itemsizing": "constant"},
+        }
+    )
+
+
+def _outline(figure: go.Figure, group: Subgroup) -> None:
+    if group.outline is None:
+        return
+    x, y = group.outline.x, group.outline.y
+    path = "M" + "L".join(f"{a:.3f},{b:.3f}" for a, b in zip(x, y, strict=True)) + "Z"
+    figure.add_shape(type="path", path=path, line={"color": GREY, "width": 2})
+    figure.add_annotation(
+        x=(min(x) + max(x)) / 2,
+        y=max(y),
+        text=clipped(group.name, 24),
+        showarrow=False,
+        bgcolor="#333333",
+        font={"color": "white"},
+        borderpad=3,
+    )

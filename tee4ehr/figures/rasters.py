@@ -1,0 +1,87 @@
+"""Stays' labs by hour, side by side, with the panels they share highlighted (the paper's Figure 3)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from drift.style import BAND, BLUE, GREY, ORANGE, VERMILION, plain
+from tee4ehr.analysis.rasters import SAME_TIME, Raster
+from tee4ehr.cohort.settings import Variable
+from tee4ehr.figures.labels import clipped
+
+MOST_LABS = 40
+ROW_HEIGHT = 11
+GAP = 0.012
+LEGEND = {True: f"Shared: the same labs together, within {SAME_TIME:g} h", False: "Other lab orders"}
+
+
+def raster_figure(
+    rasters: Sequence[Raster], headings: Sequence[Sequence[str]], labs: Sequence[Variable], hours: float
+) -> go.Figure:
+    """The first raster is the patient's. A heading is a few short lines, the first of them a name."""
+    shown = shown_labs(rasters, labs)
+    titles = np.array([plain(labs[lab].title) for lab in shown], dtype=object)
+    width = (1 + GAP) / len(rasters)
+
+    figure = go.Figure()
+    for panel, (raster, heading) in enumerate(zip(rasters, headings, strict=True)):
+        axis = f"x{panel + 1}" if panel else "x"
+        for shared in (False, True):
+            event, lab = np.nonzero(raster.marks[:, shown] & (raster.shared == shared)[:, None])
+            figure.add_scatter(
+                x=raster.hour[event],
+                y=lab,
+                text=titles[lab],
+                xaxis=axis,
+                mode="markers",
+                marker={"symbol": "square", "size": 6 if shared else 4, "color": ORANGE if shared else BLUE},
+                name=LEGEND[shared],
+                legendgroup=LEGEND[shared],
+                showlegend=panel == 0,
+                hovertemplate="%{text} at hour %{x:.1f}<extra></extra>",
+            )
+        name, *facts = (clipped(line, 24) for line in heading)
+        place = {"xref": f"{axis} domain", "yref": "paper"}
+        figure.add_annotation(
+            text="<br>".join([f"<b>{name}</b>", *facts]),
+            **place | {"x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom"},
+            align="left",
+            font={"size": 11},
+            showarrow=False,
+        )
+        frame = {"color": GREY, "width": 0.5} if panel else {"color": VERMILION, "width": 1.5}
+        figure.add_shape(type="rect", x0=0, x1=1, y0=0, y1=1, line=frame, **place)
+        figure.layout[f"xaxis{panel + 1}"] = {
+            "domain": (panel * width, min((panel + 1) * width - GAP, 1)),
+            "range": (-0.05 * hours, 1.05 * hours),
+            "anchor": "y",
+            "title": {"text": "Hours in", "standoff": 2, "font": {"size": 11}},
+            "tickfont": {"size": 10},
+            "nticks": 4,
+            "zeroline": False,
+            "fixedrange": True,
+        }
+    top, bottom = 15 * max(map(len, headings)) + 4, 58
+    return figure.update_layout(
+        height=top + bottom + max(ROW_HEIGHT * len(shown), 120),
+        margin={"l": 0, "r": 2, "t": top, "b": bottom},
+        yaxis={
+            "tickvals": list(range(len(shown))),
+            "ticktext": [clipped(labs[lab].title, 20) for lab in shown],
+            "tickfont": {"size": 10},
+            "range": (len(shown) - 0.3, -0.7),
+            "gridcolor": BAND,
+            "zeroline": False,
+            "fixedrange": True,
+            "automargin": True,
+        },
+        legend={"orientation": "h", "x": 0, "yref": "container", "y": 0, "yanchor": "bottom"},
+    )
+
+
+def shown_labs(rasters: Sequence[Raster], labs: Sequence[Variable]) -> list[int]:
+    """The labs that these stays had, the commonest `MOST_LABS` at most, with each panel's labs together."""
+    counts = np.sum([raster.marks.sum(axis=0) for raster in rasters], axis=0)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_LABS].tolist()
+    return sorted((lab for lab in commonest if counts[lab]), key=lambda lab: (labs[lab].panel, lab))
