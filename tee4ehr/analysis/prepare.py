@@ -1,9 +1,11 @@
 """Everything that the pages show of a model on a cohort, computed once so that they only read."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from drift.errors import InputError
 from drift.progress import Progress, part, silent
 from tee4ehr.analysis.attention import Attention, attention, stored_attention
 from tee4ehr.analysis.embeddings import Embeddings, embeddings, stored_embeddings
@@ -29,7 +31,8 @@ def prepare(workspace: Workspace, model: Model, cohort: Cohort, progress: Progre
     """Stores the embeddings, scores, attention and both maps. What is stored already is kept."""
     embedded = embeddings(workspace, model, cohort, progress=part(progress, 0.0, 0.15))
     progress(0.15, "Scoring")
-    evaluate(workspace, model, cohort)
+    with suppress(InputError):  # a cohort with nothing to score can still be explored
+        evaluate(workspace, model, cohort)
     attended = attention(workspace, model, cohort, progress=part(progress, 0.2, 0.35))
     places = maps(workspace, embedded, progress=part(progress, 0.35, 1.0))
     return Prepared(model, cohort, embedded, attended, places, model.roles(cohort))

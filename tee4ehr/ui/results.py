@@ -25,16 +25,19 @@ def require_results(page: Page) -> Prepared:
         link("Models", "Go to Models")
         st.stop()
     names = (page.model.name, page.cohort.name)
+    results = None
     with page.plain_errors():
         try:
-            return _load(page, str(page.workspace), names, page.model.fingerprint, page.cohort.fingerprint)
+            results = _load(page, page.workspace.root, names, page.model.fingerprint, page.cohort.fingerprint)
         except _NotStoredError:
             st.info(
                 f"The model **{literal(names[0])}** hasn't read the cohort **{literal(names[1])}** yet. "
                 "That is done once, in the background, and takes a minute or two for 10,000 stays."
             )
             job_button(page, "Prepare the map and attention", ["prepare", *names], key="prepare")
-    st.stop()
+    if results is None:
+        st.stop()
+    return results
 
 
 def dots(results: Prepared, method: str) -> Dots:
