@@ -58,7 +58,7 @@ def by_column(column: pd.Series, title: str) -> Colouring:
     """Dates and numbers with many values go on a scale. Of other values, the commonest get a colour each."""
     unknown = Level(UNKNOWN, GREY, column.isna().to_numpy())
     if pd.api.types.is_datetime64_any_dtype(column):
-        years = column.dt.year + (column.dt.dayofyear - 1) / 366
+        years = column.dt.year + (column.dt.day_of_year - 1) / 366
         return Colouring(title, [unknown], years.to_numpy(dtype=float, na_value=np.nan), ".1f")
     counts = column.value_counts()
     numeric = pd.api.types.is_numeric_dtype(column)

@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from tee4ehr.analysis.attention import Matrices
+from tee4ehr.analysis.patterns import Pattern
+from tee4ehr.analysis.rasters import Raster
+from tee4ehr.analysis.subgroups import Outline, Subgroup
+from tee4ehr.cohort import Variable
+from tee4ehr.figures.attention import Side, frequency_figure, interaction_figure
+from tee4ehr.figures.colouring import by_column, by_outcome, by_risk, by_subgroup
+from tee4ehr.figures.patient_map import Dots, locator, patient_map
+from tee4ehr.figures.rasters import MOST_LABS, raster_figure, shown_labs
+
+ROWS = np.arange(12) * 3
+DOTS = Dots(np.column_stack([ROWS, -ROWS]).astype(float), ROWS, np.array([f"<i>{row}" for row in ROWS]))
+PATTERNS = [Pattern(variables=(name,), short=name, name=name, share=0.5) for name in ("<i>pH", "Na")]
+FIRST = Side("<i>A", Matrices(2, np.array([[4, 0], [1, 2]]), np.array([[0.5, np.nan], [1, 0]]), 1))
+SECOND = Side("B", Matrices(5, np.array([[1, 3], [9, 2]]), np.array([[0.2, 1], [0.4, 0.1]]), 1))
+COLUMNS = {
+    "numbers": [*range(11), np.nan],
+    "few numbers": [1.0, 2.0, np.nan] * 4,
+    "many words": [*"abcdefghij", "<i>", None],
+    "flags": pd.array([True, False, None] * 4),
+    "dates": [*pd.date_range("2020", periods=11, freq="YS"), pd.NaT],
+    "blank": [None] * 12,
+}
+
+
+@pytest.mark.parametrize(
+    "colouring",
+    [
+        by_outcome(np.array([0, 1, np.nan] * 4), "died"),
+        by_risk(np.linspace(0, 1, 12)),
+        by_subgroup(ROWS, []),
+        by_subgroup(ROWS, [Subgroup("<i>", ROWS[:4])]),
+        *(by_column(pd.Series(values), f"<i>{name}") for name, values in COLUMNS.items()),
+    ],
+    ids=lambda colouring: colouring.title,
+)
+def test_every_stay_is_one_dot_that_carries_its_row(colouring):
+    figure = patient_map(DOTS, colouring, [Subgroup("<i>", ROWS, Outline("map", (0, 1, 2), (0, 2, 0)))])
+    assert sorted(row for trace in figure.data for row in trace.customdata) == ROWS.tolist()
+    assert all(np.array_equal(trace.x, trace.customdata) for trace in figure.data)
+    assert "<i>" not in str(figure.to_dict())
+
+
+def test_the_legend_counts_each_outcome():
+    figure = patient_map(DOTS, by_outcome(np.array([1, np.nan] + [0] * 10), "died"))
+    assert [trace.name for trace in figure.data] == ["Not recorded (1)", "No (10)", "Yes (1)"]
+
+
+def test_the_locator_marks_the_patient_and_the_neighbors():
+    marked = {trace.name: trace.customdata.tolist() for trace in locator(DOTS, 6, [9, 3]).data}
+    assert (marked["This patient"], marked["Neighbors"]) == ([6], [3, 9])
+
+
+def test_two_subgroups_share_a_scale_and_the_difference_is_centred():
+    figure = frequency_figure(PATTERNS, FIRST, SECOND)
+    first, second, difference = figure.select_traces({"type": "heatmap"})
+    assert first.coloraxis == second.coloraxis != difference.coloraxis
+    assert (figure.layout.coloraxis.cmin, figure.layout.coloraxis.cmax) == (0, 9)
+    assert (figure.layout.coloraxis2.cmin, figure.layout.coloraxis2.cmax) == (-8, 8)
+    np.testing.assert_array_equal(difference.z, [[3, -3], [-8, 0]])
+    assert second.text[1][0] == "Later: Na<br>Earlier: &lt;i&gt;pH<br>45 pairs"
+    assert "<i>" not in str(figure.to_dict())
+
+
+def test_a_cell_without_pairs_is_crossed_out_and_not_zero():
+    figure = interaction_figure(PATTERNS, FIRST, SECOND)
+    assert [each.z[0][1] for each in figure.select_traces({"type": "heatmap"})] == [None, 1, None]
+    crosses = [list(zip(each.x, each.y, strict=True)) for each in figure.select_traces({"type": "scatter"})]
+    assert crosses == [[(2, 1)], [], [(2, 1)]]
+
+
+def test_a_raster_puts_each_lab_at_its_hour_and_sets_the_shared_ones_apart():
+    labs = [Variable(name=name) for name in ("<i>pH", "Never", "Na")]
+    own = Raster(np.array([2.0, 30.0]), np.array([[1, 0, 1], [0, 0, 1]], bool), np.array([True, False]))
+    empty = Raster(np.zeros(0), np.zeros((0, 3), bool), np.zeros(0, bool))
+    figure = raster_figure([own, empty], [["<i>1"], ["2"]], labs, 48)
+    names = figure.layout.yaxis.ticktext
+    assert [[(x, names[y]) for x, y in zip(each.x, each.y, strict=True)] for each in figure.data] == [
+        [(30, "Na")],
+        [(2, "&lt;i&gt;pH"), (2, "Na")],
+        [],
+        [],
+    ]
+    assert figure.data[1].name.startswith("Shared")
+    assert "<i>" not in str(figure.to_dict())
+
+
+def test_of_very_many_labs_the_commonest_are_shown():
+    labs = [Variable(name=str(lab)) for lab in range(MOST_LABS + 5)]
+    raster = Raster(np.arange(len(labs)), np.tri(len(labs), dtype=bool).T, np.zeros(len(labs), bool))
+    assert shown_labs([raster], labs) == list(range(5, len(labs)))
