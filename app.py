@@ -1,5 +1,11 @@
-"""Home."""
+"""Home: what is loaded, what is worth a look, and a tour."""
 
+from tee4ehr.ui import home
 from tee4ehr.ui.shell import start_page
 
-page = start_page("Home")
+page = start_page("Home", heading="TEE4EHR")
+
+home.what_is_loaded(page)
+home.worth_a_look(page)
+home.tour()
+home.planted_truths(page)

@@ -31,6 +31,15 @@ def models(workspace: Workspace) -> Shelf[Model]:
     return _shelf(workspace, "model", _model)
 
 
+def check_new_name(workspace: Workspace, kind: Kind, name: str) -> None:
+    """The workspace's check, in words for a form, which has no --force."""
+    if not name:
+        raise InputError(f"Give the {kind} a name.")
+    if workspace.find(kind, name):
+        raise InputError(f"A {kind} called '{name}' exists. Choose another name.")
+    workspace.check_name(kind, name)
+
+
 def _shelf(workspace: Workspace, kind: Kind, opener: Callable[[Workspace, str, int], Item]) -> Shelf[Item]:
     folders = filter(None, (workspace.find(kind, name) for name in workspace.names(kind)))
     found = [(path.parents[1] == workspace.root, path.stat().st_mtime_ns, path.name) for path in folders]

@@ -4,6 +4,8 @@ import math
 import re
 import string
 
+from tee4ehr.cohort import Cohort
+
 WORD_JOINER = "\u2060"
 PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 # Streamlit finds links, emoji, icons and arrows after Markdown's escapes are gone.
@@ -23,3 +25,11 @@ def count(number: int, noun: str) -> str:
 
 def score(value: float | None) -> str:
     return "–" if value is None or math.isnan(value) else f"{value:.3f}"
+
+
+def outcome_sentence(cohort: Cohort) -> str:
+    outcomes = cohort.patients["outcome"]
+    if not outcomes.count():
+        return "No outcome is known."
+    label = literal(cohort.settings.outcome_label)
+    return f"{outcomes.sum():,.0f} of {outcomes.count():,} ({outcomes.mean():.1%}) {label}."

@@ -1,0 +1,29 @@
+"""The models in the workspace, how good the chosen one is, and training a new one."""
+
+import streamlit as st
+
+from tee4ehr.ui.jobs import READ_ONLY, follow_job
+from tee4ehr.ui.models import TRAINING, model_details, model_table, train_form
+from tee4ehr.ui.shell import link, start_page
+
+page = start_page("Models")
+training = follow_job(page, TRAINING, key="train")
+chosen, every, new = st.tabs(["This model", "All models", "Train a model"], key="models-tab")
+
+with chosen, page.plain_errors():
+    if page.cohort is None or page.model is None:
+        st.info("This cohort has no model yet. Open **Train a model** above: it takes a few minutes.")
+    else:
+        model_details(page, page.model, page.cohort)
+
+with every:
+    model_table(page)
+
+with new:
+    if page.workspace.read_only:
+        st.info(READ_ONLY)
+    elif page.cohort is None:
+        st.info("A model needs a cohort to learn from.")
+        link("Data", "Download or import one")
+    else:
+        train_form(page, page.cohort, busy=training)

@@ -1,0 +1,87 @@
+"""What is worth a first look in a cohort, read from stored results."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from tee4ehr.analysis.lookup import opening_stay
+from tee4ehr.analysis.neighbors import neighbors
+from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.subgroups import Outcomes, suggested_pair
+from tee4ehr.cohort import Cohort
+from tee4ehr.workspace import Workspace
+
+SHOWN = 3
+FEWEST_IN_A_FIFTH = 10
+
+
+@dataclass(frozen=True)
+class Highlight:
+    topic: Literal["risk", "ordering", "neighbors", "drift"]
+    headline: str
+    text: str
+    query: dict[str, str] = field(default_factory=dict)
+    """What makes the topic's page open on it."""
+
+
+def highlights(workspace: Workspace, cohort: Cohort, results: Prepared | None) -> list[Highlight]:
+    """Up to three. Nothing is computed that takes longer than a click may."""
+    found = [risk_highlight(results), ordering_highlight(results)] if results else []
+    if results and sum(map(bool, found)) < SHOWN:
+        found.append(neighbors_highlight(results))
+    return [highlight for highlight in found if highlight]
+
+
+def risk_highlight(results: Prepared) -> Highlight | None:
+    """The two ends of predicted risk, among the stays that the model never saw."""
+    cohort, embedded = results.cohort, results.embeddings
+    fair = (~results.model.seen(cohort) & np.isfinite(cohort.outcomes))[embedded.rows]
+    fair &= np.isfinite(embedded.risk)
+    ranked = embedded.rows[fair][np.argsort(embedded.risk[fair], kind="stable")]
+    fifth = len(ranked) // 5
+    if fifth < FEWEST_IN_A_FIFTH:
+        return None
+    high, low = Outcomes.among(cohort, ranked[-fifth:]), Outcomes.among(cohort, ranked[:fifth])
+    return Highlight(
+        "risk",
+        f"{high.positive / fifth:.0%} against {low.positive / fifth:.0%}",
+        f"Among stays that the model never saw, {high.positive:,} of the {fifth:,} with the highest predicted "
+        f"risk {cohort.settings.outcome_label}, and {low.positive:,} of the {fifth:,} with the lowest.",
+        {"colour": "risk"},
+    )
+
+
+def ordering_highlight(results: Prepared) -> Highlight | None:
+    """The sequence of two panels whose frequency differs most between the suggested subgroups."""
+    groups = suggested_pair(results.embeddings)
+    if len(groups[0]) < FEWEST_IN_A_FIFTH:
+        return None
+    first, second = (results.attention.aggregate(group.rows).frequency for group in groups)
+    gap = np.abs(first - second)
+    if not gap.any():
+        return None
+    cell = np.unravel_index(gap.argmax(), gap.shape)
+    later, earlier = (results.attention.patterns[index].short for index in cell)
+    return Highlight(
+        "ordering",
+        f"{earlier}, repeated" if later == earlier else f"{earlier}, then {later}",
+        f"This sequence differs most between two ends of the cohort: {first[cell]:.1f} pairs per stay in the "
+        f"{groups[0].name.lower()} and {second[cell]:.1f} in the {groups[1].name.lower()} "
+        f"({len(groups[0]):,} stays each).",
+    )
+
+
+def neighbors_highlight(results: Prepared) -> Highlight | None:
+    cohort, row = results.cohort, opening_stay(results)
+    patient = cohort.patients["patient_id"].iloc[row]
+    found = neighbors(results.embeddings, cohort, patient)
+    if found.empty:
+        return None
+    outcomes = Outcomes.among(cohort, found["row"].to_numpy()).sentence(cohort.settings.outcome_label)
+    return Highlight(
+        "neighbors",
+        f"Patient {patient}",
+        f"The {len(found)} most similar stays, by lab orders and measurements. {outcomes}.",
+        {"stay": str(row)},
+    )
