@@ -68,12 +68,12 @@ def assign_periods(column: pd.Series, unit: Unit | None = None, time_format: str
     return _calendar(by_row, unit or (propose_unit(by_row) if finest == "day" else possible[0]), name)
 
 
-def propose_unit(dates: pd.Series) -> Unit:
-    """The finest unit that gives at most 30 periods of typically 300 rows, or the coarsest that gives 3."""
+def propose_unit(dates: pd.Series, rows: int = 300) -> Unit:
+    """The finest unit that gives at most 30 periods of typically `rows` rows, or the coarsest that gives 3."""
     dates = dates.dropna().dt.tz_localize(None)
     counts = {unit: dates.dt.to_period(frequency).value_counts() for unit, frequency in FREQUENCY.items()}
     usable = [unit for unit in FREQUENCY if len(counts[unit]) >= 3] or list(FREQUENCY)[:1]
-    return next((u for u in usable if len(counts[u]) <= 30 and counts[u].median() >= 300), usable[-1])
+    return next((u for u in usable if len(counts[u]) <= 30 and counts[u].median() >= rows), usable[-1])
 
 
 def _quarters(text: pd.Series) -> tuple[pd.Series, str] | None:

@@ -1,0 +1,64 @@
+"""One period against its reference, by the paper's five metrics."""
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
+
+from drift.detection import learners
+from drift.detection.distances import cosine_distance, divergence_noise, jensen_shannon
+from drift.detection.encoding import Encoded
+from drift.detection.shuffles import Comparison, shuffled_sums
+
+
+class Reference:
+    """A reference period. Models learn from half of its rows, and are scored on the others.
+
+    Rows are given by number, in random order.
+    """
+
+    def __init__(self, encoded: Encoded, rows: np.ndarray, rng: np.random.Generator) -> None:
+        self.encoded, self.rng = encoded, rng
+        self.cells, self.vectors = encoded.cells[rows], encoded.vectors[rows]
+        self.training, self.held_out = _halves(self.vectors)
+        self.models = {
+            "pca": learners.fit_pca(self.training),
+            "autoencoder": learners.fit_autoencoder(self.training, int(rng.integers(2**31))),
+        }
+        self.errors = {
+            name: learners.reconstruction_errors(model, self.held_out) for name, model in self.models.items()
+        }
+
+    def compare(self, rows: np.ndarray) -> tuple[dict[str, Comparison], Comparison]:
+        """The five metrics, and each feature's own divergence."""
+        cells, vectors = self.encoded.cells[rows], self.encoded.vectors[rows]
+        divergences = jensen_shannon(*shuffled_sums(self.cells, cells, self.rng), self.encoded.starts)
+        distance = cosine_distance(*shuffled_sums(self.vectors, vectors, self.rng))
+        metrics = {
+            "jensen_shannon": Comparison.of(divergences.mean(axis=1), squared=True),
+            "centroid": Comparison.of(distance, squared=True),
+            **{name: Comparison.of(self._reconstruction(name, vectors)) for name in self.models},
+            "classifier": Comparison.of(self._auroc(vectors)),
+        }
+        # A nearly constant feature hardly varies in the shuffles; its rare jumps mustn't widen every band.
+        noise = divergence_noise(self.cells.shape[0], len(rows))
+        return metrics, Comparison.of(divergences, squared=True, least_spread=noise)
+
+    def _reconstruction(self, name: str, vectors: sparse.csr_array) -> np.ndarray:
+        """The period's mean error. A shuffle gives the reference's, plus the difference that it made."""
+        usual, errors = self.errors[name], learners.reconstruction_errors(self.models[name], vectors)
+        first, second = shuffled_sums(usual, errors, self.rng)
+        return usual.mean(dtype=float) + second / len(errors) - first / len(usual)
+
+    def _auroc(self, vectors: sparse.csr_array) -> np.ndarray:
+        """How well a classifier tells unseen rows of the two periods apart, from their sums of ranks."""
+        training, held_out = _halves(vectors)
+        score = learners.fit_classifier(self.training, training, self.encoded.numbers)
+        ranks = rankdata(np.concatenate([score(self.held_out), score(held_out)]).round(9))[:, None]
+        m, n = self.held_out.shape[0], held_out.shape[0]
+        _, rank_sums = shuffled_sums(ranks[:m], ranks[m:], self.rng)
+        return (rank_sums - n * (n + 1) / 2) / (m * n)
+
+
+def _halves(vectors: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
+    cut = min(vectors.shape[0] // 2, learners.MOST_TRAINING_ROWS)
+    return vectors[:cut].toarray(), vectors[cut:]

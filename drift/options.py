@@ -1,0 +1,96 @@
+"""What to analyse, and how."""
+
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from drift.errors import InputError
+
+System = Literal["icd9", "icd9-procedure", "icd10", "text"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+def _listed(value: object) -> object:
+    """`A,B` is a list."""
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return _repeatable(value)
+
+
+def _repeatable(value: object) -> object:
+    return [value] if isinstance(value, str | int) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Repeatable = Annotated[tuple[str, ...], BeforeValidator(_repeatable)]
+
+
+class Options(Frozen):
+    """The options of `tee4ehr drift`, spelled as they are there. Lists of columns take patterns: `diag*`."""
+
+    time: str
+    time_format: str | None = None
+    period: Literal["month", "quarter", "year"] | None = None
+    outcome: str | None = None
+    """`COLUMN=V1,V2` for an event, or `COLUMN` for a number."""
+    where: Repeatable = ()
+    features: Names = ()
+    ignore: Names = ()
+    categories: Names = ()
+    """Columns of numbers that are labels, not amounts."""
+    numbers: Names = ()
+    """Columns that are amounts, although they take few values."""
+    person: str | None = None
+    codes: Repeatable = ()
+    """Each `GLOB:SYSTEM` makes one list of codes per row."""
+    steps: Annotated[tuple[int, ...], BeforeValidator(_listed)] = Field(default=(1,), min_length=1)
+    reference: str = "first"
+    """`first`, `previous`, or a period's label."""
+    rule: Literal["shuffle", "2sd"] = "shuffle"
+    seed: int = Field(default=0, ge=0)
+    titles: dict[str, str] = {}
+    """What to call columns in sentences and figures."""
+    outcome_label: str | None = None
+    """Completes "12 of 80 …", as "died in hospital" does."""
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """Checks the options, and tells a mistake as an `InputError`. None stands for the default."""
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            first = error.errors()[0]
+            option = str(first["loc"][0]).replace("_", "-")
+            if first["type"] == "missing":
+                raise InputError("Say which column holds the date or the period, with --time.") from error
+            raise InputError(f"--{option}: {first['msg'].removeprefix('Value error, ')}.") from error
+
+    @property
+    def code_lists(self) -> dict[str, System]:
+        return dict(map(_code_list, self.codes))
+
+    def title(self, name: str) -> str:
+        return self.titles.get(name, name)
+
+    @field_validator("codes")
+    @classmethod
+    def _check_codes(cls, codes: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(":".join(_code_list(text)) for text in codes)
+
+    @field_validator("steps")
+    @classmethod
+    def _check_steps(cls, steps: tuple[int, ...]) -> tuple[int, ...]:
+        if set(steps) != {1}:
+            raise ValueError("Only step 1, detection, is available")
+        return tuple(sorted(set(steps)))
+
+
+def _code_list(text: str) -> tuple[str, System]:
+    pattern, _, name = text.rpartition(":")
+    for system in get_args(System):
+        if pattern.strip() and name.strip().lower() == system:
+            return pattern.strip(), system
+    raise ValueError(f"Write '{text}' as GLOB:SYSTEM, where SYSTEM is one of {', '.join(get_args(System))}")

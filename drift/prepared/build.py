@@ -1,0 +1,125 @@
+"""From a DataFrame and the options to the prepared table."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from drift.errors import InputError
+from drift.options import Options
+from drift.periods import Periods, assign_periods
+from drift.prepared.codes import read_codes
+from drift.prepared.columns import read_feature
+from drift.prepared.table import Feature, Number, Outcome, Table
+from drift.tables import as_numbers, as_text, filter_rows, find_column, match_columns
+
+MAX_FEATURES = 2000
+
+
+def prepare(frame: pd.DataFrame, options: Options) -> Table:
+    frame = _checked(frame)
+    time = find_column(frame, options.time)
+    person = find_column(frame, options.person) if options.person else None
+    outcome = _outcome(frame, options.outcome) if options.outcome else None
+
+    wanted = np.flatnonzero(filter_rows(frame, options.where))
+    periods = assign_periods(frame[time].iloc[wanted], options.period, options.time_format)
+    dated = periods.of_row >= 0
+    dropped = {
+        "don't meet the conditions": len(frame) - len(wanted),
+        "have no readable time": int((~dated).sum()),
+    }
+    rows = wanted[dated]
+    frame = frame.iloc[rows] if len(rows) < len(frame) else frame
+
+    roles = {time, person, outcome.name if outcome else None}
+    features, set_aside = _features(frame, [name for name in frame.columns if name not in roles], options)
+    independent = _one_row_each(frame[person], options.seed) if person else np.ones(len(frame), dtype=bool)
+    return Table(
+        periods=replace(periods, of_row=periods.of_row[dated]),
+        features=tuple(features),
+        outcome=outcome and replace(outcome, values=outcome.values[rows]),
+        independent=independent,
+        set_aside=set_aside,
+        dropped={reason: count for reason, count in dropped.items() if count},
+        notes=tuple(_notes(frame, periods, features, independent)),
+    )
+
+
+def _checked(frame: pd.DataFrame) -> pd.DataFrame:
+    frame = frame.rename(columns=str)
+    if frame.empty:
+        raise InputError("The table has no rows.")
+    if frame.columns.has_duplicates:
+        name = frame.columns[frame.columns.duplicated()][0]
+        raise InputError(f"Two columns are called '{name}'. Rename one of them.")
+    return frame.reset_index(drop=True)
+
+
+def _outcome(frame: pd.DataFrame, spec: str) -> Outcome:
+    name, equals, wanted = (spec, "", "") if spec in frame.columns else spec.partition("=")
+    name = find_column(frame, name)
+    text = as_text(frame[name])
+    if equals:
+        if not wanted.strip():
+            raise InputError(f"Say which value of '{name}' is the outcome, as in --outcome {name}=VALUE.")
+        return Outcome(name, np.where(text.isna(), np.nan, filter_rows(frame, [spec])), binary=True)
+    if text.isna().all():
+        raise InputError(f"The outcome column '{name}' is empty.")
+    values = as_numbers(text.str.lower().replace({"true": "1", "false": "0"}))
+    if len(words := text[text.notna() & np.isnan(values)]):
+        raise InputError(
+            f"The outcome '{name}' isn't a number. Say which value counts, as in --outcome '{name}={words.iloc[0]}'."
+        )
+    return Outcome(name, values, binary=bool(np.isin(values[text.notna()], (0, 1)).all()))
+
+
+def _features(frame: pd.DataFrame, free: list[str], options: Options) -> tuple[list[Feature], dict[str, str]]:
+    """The features among the `free` columns, and why the others are set aside."""
+    lists = {pattern: _matching(frame, [pattern]) for pattern in options.code_lists}
+    coded = set().union(*lists.values())
+    chosen = _matching(frame, options.features) | coded if options.features else set(free)
+    ignored, categories, numbers = (
+        _matching(frame, names) for names in (options.ignore, options.categories, options.numbers)
+    )
+    used = [name for name in free if name in chosen and name not in ignored]
+    if len(plain := [name for name in used if name not in coded]) > MAX_FEATURES:
+        raise InputError(f"The table has over {MAX_FEATURES:,} columns. Choose some with --features.")
+
+    read: dict[str, Feature | str] = {name: "is ignored, as asked" for name in free if name in ignored}
+    read |= {
+        name: read_feature(frame[name], as_category=name in categories, as_number=name in numbers)
+        for name in plain
+    }
+    for pattern, system in options.code_lists.items():
+        if slots := [name for name in used if name in lists[pattern]]:
+            codes = read_codes(slots[0] if len(slots) == 1 else pattern, frame[slots], system)
+            read[codes.name] = codes if codes.levels else "is empty"
+    return (
+        [feature for feature in read.values() if not isinstance(feature, str)],
+        {name: reason for name, reason in read.items() if isinstance(reason, str)},
+    )
+
+
+def _matching(frame: pd.DataFrame, patterns: Iterable[str]) -> set[str]:
+    return {name for pattern in patterns for name in match_columns(frame, pattern)}
+
+
+def _one_row_each(person: pd.Series, seed: int) -> np.ndarray:
+    """A random row of each person. A row without one counts as a person of its own."""
+    shuffled = as_text(person).reset_index(drop=True).sample(frac=1, random_state=np.random.default_rng(seed))
+    return (~shuffled.duplicated() | shuffled.isna()).sort_index().to_numpy()
+
+
+def _notes(
+    frame: pd.DataFrame, periods: Periods, features: list[Feature], independent: np.ndarray
+) -> Iterable[str]:
+    if not independent.all():
+        yield f"Tests use one random row per person: {independent.sum():,} of {len(independent):,} rows."
+    if periods.gaps:
+        more = f" and {len(periods.gaps) - 5:,} more" if len(periods.gaps) > 5 else ""
+        yield f"There are no rows in {', '.join(periods.gaps[:5])}{more}."
+    for feature in features:
+        if isinstance(feature, Number) and (words := as_text(frame[feature.name][feature.blank]).count()):
+            yield f"'{feature.name}' has text in {words:,} of its cells, which count as blank."

@@ -1,0 +1,74 @@
+"""What a column holds: numbers, categories, or nothing that can be compared."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from drift.prepared.table import Category, Number
+from drift.tables import as_numbers, as_text
+
+MOSTLY = 0.9
+FEW_NUMBERS = 12
+"""Up to this many different whole numbers are taken as labels."""
+ENOUGH_TO_JUDGE = 30
+NUMBER_LIKE = "[+−-]?[.,]?\\d[\\d.,'’ \u00a0\u202f]*([eE][+-]?\\d+)?"
+DATE_LIKE = r"(\d{1,4}[/. -](\d{1,2}|[A-Za-z]{3,9})[/. -]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})([T ,].*)?"
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|mrn|nr)($|[\W_]))|[a-z]I[dD]$")
+
+
+def read_feature(
+    column: pd.Series, *, as_category: bool = False, as_number: bool = False
+) -> Number | Category | str:
+    """The column as a feature, or the reason why it is none."""
+    name, text = str(column.name), as_text(column)
+    counts = text.value_counts()
+    if counts.empty:
+        return "is empty"
+
+    def share(pattern: str) -> float:
+        return counts[counts.index.str.fullmatch(pattern)].sum() / counts.sum()
+
+    if not as_category:
+        if share(DATE_LIKE) > MOSTLY:
+            return "holds dates"
+        if as_number or share(NUMBER_LIKE) > MOSTLY:
+            values = as_numbers(column)
+            known = values[~np.isnan(values)]
+            distinct = np.unique(known)
+            whole = bool((distinct % 1 == 0).all())
+            if whole and not as_number and _counts_rows(name, known, distinct):
+                return "numbers the rows or the patients"
+            if len(known) == len(values) and len(distinct) == 1:
+                return "has one value"
+            if len(distinct) > (FEW_NUMBERS if whole and not as_number else 0):
+                return Number(name, values)
+            text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+
+    level, levels = commonest_first(text)
+    if len(levels) == 1 and text.notna().all():
+        return "has one value"
+    if not as_category and len(levels) > max(ENOUGH_TO_JUDGE, counts.sum() / 2):
+        return "is free text or an id: most of its values differ"
+    return Category(name, levels, level)
+
+
+def commonest_first(text: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Each value's place (-1 for a blank) among the levels. Letter case doesn't tell levels apart."""
+    position, spellings = pd.factorize(text, sort=True)
+    counts = np.bincount(position[position >= 0], minlength=len(spellings))
+    group = pd.factorize(spellings.str.lower(), sort=True)[0]
+    by_count = np.argsort(-counts, kind="stable")
+    usual_spelling = by_count[np.unique(group[by_count], return_index=True)[1]]
+    order = np.argsort(-np.bincount(group, counts), kind="stable")
+    return np.append(np.argsort(order)[group], -1)[position], tuple(spellings[usual_spelling[order]])
+
+
+def _counts_rows(name: str, known: np.ndarray, distinct: np.ndarray) -> bool:
+    """Whole numbers are ids if they are named so, or never repeat and are sorted or packed too closely for chance."""
+    if len(distinct) < ENOUGH_TO_JUDGE:
+        return False
+    if ID_NAME.search(name) and len(distinct) > len(known) / 10:
+        return True
+    expected_repeats = len(known) ** 2 / (2 * (np.ptp(distinct) + 1))
+    return len(distinct) == len(known) and (expected_repeats > 10 or bool((known == distinct).all()))

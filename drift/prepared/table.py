@@ -1,0 +1,128 @@
+"""The prepared table and its three kinds of feature. Every array has one entry per row unless it says so."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from scipy import sparse
+
+from drift.options import System
+from drift.periods import Periods
+
+MIN_PERIOD_ROWS = 30
+"""A period with fewer rows is shown, but not tested."""
+
+
+@dataclass(frozen=True)
+class Number:
+    kind: ClassVar[Literal["number"]] = "number"
+    name: str
+    values: np.ndarray
+    """NaN for a blank."""
+
+    @property
+    def blank(self) -> np.ndarray:
+        return np.isnan(self.values)
+
+    def take(self, keep: np.ndarray) -> Self:
+        return replace(self, values=self.values[keep])
+
+
+@dataclass(frozen=True)
+class Category:
+    kind: ClassVar[Literal["category"]] = "category"
+    name: str
+    levels: tuple[str, ...]
+    """Commonest first."""
+    level: np.ndarray
+    """The place in `levels`, or -1 for a blank."""
+
+    @property
+    def blank(self) -> np.ndarray:
+        return self.level < 0
+
+    def indicators(self) -> sparse.csr_array:
+        """Rows × levels, 1 where the row has the level."""
+        rows = np.flatnonzero(~self.blank)
+        return indicators(rows, self.level[rows], (len(self.level), len(self.levels)))
+
+    def take(self, keep: np.ndarray) -> Self:
+        return replace(self, level=self.level[keep])
+
+
+@dataclass(frozen=True)
+class Codes:
+    """A list of codes per row, packed: one entry per mention, by row and then in the order listed."""
+
+    kind: ClassVar[Literal["codes"]] = "codes"
+    name: str
+    system: System
+    levels: tuple[str, ...]
+    """Dotted and unpadded, commonest first."""
+    row: np.ndarray  # (mentions,)
+    level: np.ndarray  # (mentions,)
+    rows: int
+
+    @property
+    def blank(self) -> np.ndarray:
+        return np.bincount(self.row, minlength=self.rows) == 0
+
+    def indicators(self) -> sparse.csr_array:
+        """Rows × levels, 1 where the row lists the code, however often."""
+        return indicators(self.row, self.level, (self.rows, len(self.levels)))
+
+    def take(self, keep: np.ndarray) -> Self:
+        kept, renumbered = keep[self.row], np.cumsum(keep) - 1
+        return replace(self, row=renumbered[self.row[kept]], level=self.level[kept], rows=int(keep.sum()))
+
+
+Feature = Number | Category | Codes
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    values: np.ndarray
+    """1 or 0 where `binary`, else any number. NaN is unknown."""
+    binary: bool
+
+    @property
+    def known(self) -> np.ndarray:
+        return ~np.isnan(self.values)
+
+
+@dataclass(frozen=True)
+class Table:
+    periods: Periods
+    """Every row has one."""
+    features: tuple[Feature, ...]
+    outcome: Outcome | None
+    independent: np.ndarray
+    """Marks one random row of each person. A test reads only these: `table.take(table.independent)`."""
+    set_aside: dict[str, str]
+    """Column → why it is no feature."""
+    dropped: dict[str, int]
+    """Reason → rows."""
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.independent)
+
+    def per_period(self, values: np.ndarray | None = None) -> np.ndarray:
+        """The sum of the values in each period, or its number of rows."""
+        return np.bincount(self.periods.of_row, values, minlength=len(self.periods.labels))
+
+    def take(self, keep: np.ndarray) -> Self:
+        """The rows that a boolean mask marks. Periods and levels keep their places, even if now empty."""
+        return replace(
+            self,
+            periods=replace(self.periods, of_row=self.periods.of_row[keep]),
+            features=tuple(feature.take(keep) for feature in self.features),
+            outcome=self.outcome and replace(self.outcome, values=self.outcome.values[keep]),
+            independent=self.independent[keep],
+        )
+
+
+def indicators(row: np.ndarray, column: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    places = (row.astype(np.int32), column.astype(np.int32))
+    return sparse.csr_array((np.ones(len(row), dtype=bool), places), shape=shape).astype(np.float32)

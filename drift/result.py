@@ -1,0 +1,139 @@
+"""What an analysis found. It holds no row of the table, and is stored as JSON."""
+
+from collections.abc import Iterable
+from math import isfinite
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import ValidationError, computed_field
+
+from drift.errors import InputError
+from drift.options import Frozen, Options
+
+REVISION = 1
+"""Rises whenever the same table and options would give another result. Stored results are keyed by it."""
+
+PerPeriod = tuple[float | None, ...]
+Verdict = Literal["changed", "no evidence", "too few data", "not run"]
+
+
+def per_period(values: Iterable[float]) -> PerPeriod:
+    """Six significant digits, and None for what is undefined."""
+    return tuple(float(f"{value:.6g}") if isfinite(value) else None for value in values)
+
+
+class Period(Frozen):
+    label: str
+    step: int
+    """How many periods after the first it comes, gaps included."""
+    rows: int
+    tested_rows: int
+    """One row per person."""
+    known_outcomes: int = 0
+    outcomes: int | None = None
+    outcome_rate: float | None = None
+    outcome_mean: float | None = None
+    """For an outcome that is a number."""
+    expected_rate: float | None = None
+
+
+class Signal(Frozen):
+    """A measure of change in each period, and the upper edge of its no-drift band."""
+
+    model_config = Frozen.model_config | {"extra": "ignore"}  # the computed fields are stored too
+
+    values: PerPeriod
+    band: PerPeriod
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def above(self) -> tuple[bool, ...]:
+        pairs = zip(self.values, self.band, strict=True)
+        return tuple(value is not None and edge is not None and value > edge for value, edge in pairs)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def normalised(self) -> PerPeriod:
+        return self.rescaled(self.values)
+
+    def rescaled(self, numbers: PerPeriod) -> PerPeriod:
+        """Eq. 3, (X − min X) / (max X − min X), where X are the values. Undefined if they are all equal."""
+        known = [value for value in self.values if value is not None]
+        low, high = min(known, default=0), max(known, default=0)
+        return tuple(None if x is None or high == low else (x - low) / (high - low) for x in numbers)
+
+
+class Detection(Frozen):
+    references: tuple[str | None, ...]
+    """What each period was compared with, if it was."""
+    metrics: dict[str, Signal]
+    by_feature: dict[str, Signal]
+    """Each feature's own Jensen–Shannon divergence."""
+
+
+class Verdicts(Frozen):
+    patients: Verdict = "not run"
+    recording: Verdict = "not run"
+    outcome: Verdict = "not run"
+    predictors: Verdict = "not run"
+
+
+class Finding(Frozen):
+    kind: Literal[
+        "distribution",
+        "missingness",
+        "outcome_rate",
+        "outcome_profile",
+        "predictor",
+        "recoding",
+        "new_code",
+        "vanished_code",
+        "semantic",
+        "performance",
+    ]
+    feature: str | None
+    level: str | None = None
+    period: str | None
+    until: str | None = None
+    before: float | None
+    after: float | None
+    shape: Literal["sudden", "incremental", "gradual", "recurring"] | None = None
+    p_adjusted: float | None
+    text: str
+    successors: tuple[str, ...] = ()
+
+
+class Result(Frozen):
+    format_version: Literal[1] = 1
+    options: Options
+    unit: Literal["month", "quarter", "year"] | None
+    periods: tuple[Period, ...]
+    features: dict[str, Literal["number", "category", "codes"]]
+    set_aside: dict[str, str]
+    """Column → why it is no feature."""
+    dropped: dict[str, int]
+    """Reason → rows."""
+    notes: tuple[str, ...] = ()
+    detection: Detection | None = None
+    verdicts: Verdicts = Verdicts()
+    summary: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def labels(self) -> list[str]:
+        return [period.label for period in self.periods]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tee4ehr drift --json` prints: the fields, with those of step 1 at the top level."""
+        fields = self.model_dump(mode="json")
+        return {"metrics": {}, **(fields.pop("detection") or {}), **fields}
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_text(self.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        try:
+            return cls.model_validate_json(Path(path).read_bytes())
+        except ValidationError as error:
+            raise InputError(f"'{Path(path).name}' is damaged, or is no saved drift result.") from error
