@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
+from drift.tables import as_numbers, read_table
 from tee4ehr.readers.physionet2012.dictionary import UNKNOWN
 
 COLUMNS = {
@@ -27,13 +28,15 @@ def read_outcomes(files: list[Path]) -> pd.DataFrame:
 
 
 def _read(file: Path) -> pd.DataFrame:
-    table = pd.read_csv(file, dtype=str)
+    table = read_table(file)
     table.columns = table.columns.str.lower().str.replace(r"[\W_]", "", regex=True)
     if not {"recordid", "inhospitaldeath"} <= set(table.columns):
         raise InputError(f"{file.name} needs the columns RecordID and In-hospital_death.")
     table = table.filter(items=list(COLUMNS)).rename(columns=COLUMNS).dropna(subset="patient_id")
-    numbers = table.apply(pd.to_numeric, errors="coerce").astype(float)
+    numbers = table.apply(as_numbers)
     unreadable = table.where(numbers.isna()).stack().dropna()
     if len(unreadable):
         raise InputError(f"{file.name} has '{unreadable.iloc[0]}' where a number belongs.")
+    if "survival" in numbers:
+        numbers["survival"] = numbers["survival"].where(numbers["survival"] >= 0)
     return numbers.replace(UNKNOWN, np.nan).assign(patient_id=numbers["patient_id"].map("{:.0f}".format))

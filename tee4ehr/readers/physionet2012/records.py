@@ -1,6 +1,6 @@
 """Parses the stays' files, all in one pass."""
 
-import codecs
+import io
 import re
 from collections import Counter
 
@@ -10,11 +10,12 @@ import pyarrow as pa
 from pyarrow import csv
 
 from drift.errors import InputError
+from drift.tables import as_numbers, read_table
 from tee4ehr.readers.physionet2012.dictionary import DESCRIPTORS, SETTINGS, SEXES, UNITS, UNKNOWN
 from tee4ehr.readers.physionet2012.files import Record
 
 FIELDS = ("time", "parameter", "value")
-HEADER = re.compile(rb'\s*"?time"?, ?"?parameter"?, ?"?value"?[ \t]*(?=[\r\n]|\Z)', re.IGNORECASE)
+HEADER = re.compile(rb"time,parameter,value(?=[\r\n]|\Z)", re.IGNORECASE)
 NEXT_FILE = "\x1c"
 VARIABLES = [variable.name for variable in SETTINGS.variables]
 PARAMETERS = list(dict.fromkeys([*VARIABLES, *DESCRIPTORS]))
@@ -77,9 +78,7 @@ def _rows(records: dict[str, Record], dropped: Counter[str]) -> pd.DataFrame:
         csv.ConvertOptions(column_types=dict.fromkeys(FIELDS, pa.dictionary(pa.int32(), pa.string()))),
     ).to_pandas()
     # Each distinct spelling is read once.
-    times, parameters, values = (
-        table[field].cat.categories.to_series().str.strip(' \t"') for field in FIELDS
-    )
+    times, parameters, values = (table[field].cat.categories.to_series().str.strip(" \t") for field in FIELDS)
     time, parameter, value = (table[field].cat.codes.to_numpy() for field in FIELDS)
     clock = times.str.extract(r"^([0-9]{1,3}):([0-5][0-9])(?::00)?$").astype(float)
     starts = (times == NEXT_FILE).to_numpy()[time]
@@ -96,14 +95,20 @@ def _rows(records: dict[str, Record], dropped: Counter[str]) -> pd.DataFrame:
 
 
 def _body(name: str, record: Record) -> bytes:
-    content = record.content.removeprefix(codecs.BOM_UTF8)
+    """The rows under the header, in the publisher's form. A file saved in another is parsed on its own."""
+    content = record.content
     header = HEADER.match(content)
-    if not header or not content.isascii() or NEXT_FILE.encode() in content:
-        raise InputError(
-            f"{name}.txt is not a PhysioNet 2012 record, which is plain text that starts with the line "
-            "'Time,Parameter,Value'."
-        )
-    return content[header.end() :]
+    if header and content.isascii() and b'"' not in content and NEXT_FILE.encode() not in content:
+        return content[header.end() :]
+
+    file = io.BytesIO(content)
+    file.name = f"{name}.txt"
+    table = read_table(file, blanks=[""]).rename(columns=str.lower)
+    if any(list(table).count(field) != 1 for field in FIELDS):
+        raise InputError(f"{file.name} needs the columns Time, Parameter and Value, as in PhysioNet 2012.")
+    rows = table[["time", "parameter"]].replace(r"[^\w:]", "?", regex=True)
+    rows["value"] = as_numbers(table["value"].rename(f"Value of {file.name}"))
+    return ("\n" + rows.to_csv(header=False, index=False)).encode()
 
 
 def _descriptor_rows(rows: pd.DataFrame) -> pd.Index:
