@@ -5,7 +5,8 @@ from tee4ehr.ui.results import require_results
 from tee4ehr.ui.selections import selections
 from tee4ehr.ui.shell import start_page
 
-results = require_results(start_page("Patient map"))
+page = start_page("Patient map")
+results = require_results(page)
 picked = selections(results.cohort)
 
 patient_map.introduction(results)
@@ -14,7 +15,10 @@ with left:
     with st.container(horizontal=True):
         colouring = patient_map.choose_colouring(results, picked)
         method = patient_map.choose_method(picked)
-    patient_map.draw_map(results, picked, method, colouring)
+    if method in results.maps:
+        patient_map.draw_map(results, picked, method, colouring)
+    else:
+        patient_map.offer_umap(page, results)
 with right:
     patient_map.name_selection(results, picked)
     patient_map.list_subgroups(results, picked)

@@ -1,8 +1,9 @@
 """The embeddings laid out in two dimensions, by t-SNE and by UMAP, from one graph of nearest neighbors."""
 
 import warnings
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 FILE = "maps.npz"
 METHODS = {"tsne": "t-SNE", "umap": "UMAP"}
+FIRST_METHOD = "tsne"
+"""The map that the pages open on. UMAP compiles for minutes at its first use, so it is drawn on request."""
 FEWEST_STAYS = 10
 PERPLEXITY = 30
 TSNE_EARLY_STEPS, TSNE_STEPS = 125, 375
 UMAP_NEIGHBORS = 15
 
 Maps = dict[str, np.ndarray]
-"""For each of `METHODS`, the (n, 2) places of the embedded stays, in their order."""
+"""For some of `METHODS`, the (n, 2) places of the embedded stays, in their order."""
 
 
 @dataclass(frozen=True)
@@ -34,31 +37,42 @@ class Graph:
     distances: np.ndarray  # (n, k)
 
 
-def maps(workspace: Workspace, embeddings: "Embeddings", seed: int = 0, progress: Progress = silent) -> Maps:
-    """Both maps, computed and stored if need be."""
+def maps(
+    workspace: Workspace,
+    embeddings: "Embeddings",
+    methods: Collection[str] = METHODS,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Maps:
+    """The stored maps, after adding those of `methods` that are missing."""
+    places = stored_maps(workspace, embeddings, seed)
+    if missing := [method for method in methods if method not in places]:
+        places = lay_out(embeddings.vectors, missing, seed, progress) | stored_maps(
+            workspace, embeddings, seed
+        )
+        with workspace.create("derived", _key(embeddings, seed), force=True) as folder:
+            np.savez(folder / FILE, allow_pickle=False, **places)
+    return places
 
-    def compute(folder: Path) -> None:
-        places = lay_out(embeddings.vectors, seed, progress)
-        np.savez(folder / FILE, allow_pickle=False, **places)
 
-    return _read(workspace.derived(_key(embeddings, seed), compute))
-
-
-def stored_maps(workspace: Workspace, embeddings: "Embeddings", seed: int = 0) -> Maps | None:
+def stored_maps(workspace: Workspace, embeddings: "Embeddings", seed: int = 0) -> Maps:
     folder = workspace.find("derived", _key(embeddings, seed))
-    return None if folder is None else _read(folder)
+    if folder is None:
+        return {}
+    with np.load(folder / FILE) as stored:
+        return {method: stored[method] for method in METHODS if method in stored}
 
 
-def lay_out(vectors: np.ndarray, seed: int = 0, progress: Progress = silent) -> Maps:
+def lay_out(vectors: np.ndarray, methods: Sequence[str], seed: int = 0, progress: Progress = silent) -> Maps:
     if len(vectors) < FEWEST_STAYS:
         raise InputError(f"A map needs at least {FEWEST_STAYS} stays, and this cohort has {len(vectors)}.")
     progress(0.0, "Finding each stay's neighbors")
     graph = nearest(vectors, min(3 * PERPLEXITY, len(vectors) - 1))
-    tsne_places = tsne(vectors, graph, seed, part(progress, 0.05, 0.6))
-    progress(0.6, "Drawing the UMAP map (the first one on a computer takes longer)")
-    umap_places = umap(vectors, graph, seed)
-    progress(1.0, "Maps drawn")
-    return {"tsne": tsne_places, "umap": umap_places}
+    draw, steps = {"tsne": tsne, "umap": umap}, np.linspace(0.05, 1, len(methods) + 1).tolist()
+    return {
+        method: draw[method](vectors, graph, seed, part(progress, start, end))
+        for method, (start, end) in zip(methods, pairwise(steps), strict=True)
+    }
 
 
 def nearest(vectors: np.ndarray, k: int) -> Graph:
@@ -94,9 +108,11 @@ def tsne(vectors: np.ndarray, graph: Graph, seed: int = 0, progress: Progress = 
     return np.array(places, dtype=np.float32)
 
 
-def umap(vectors: np.ndarray, graph: Graph, seed: int = 0) -> np.ndarray:
+def umap(vectors: np.ndarray, graph: Graph, seed: int = 0, progress: Progress = silent) -> np.ndarray:
+    progress(0.0, "Loading UMAP, which takes a few minutes the first time on a computer")
     from umap import UMAP
 
+    progress(0.5, "Drawing the UMAP map")
     k = min(UMAP_NEIGHBORS, len(vectors) - 1)
     # UMAP counts a stay as its own first neighbor.
     indices = np.column_stack([np.arange(len(vectors)), graph.indices])[:, :k].astype(np.int32)
@@ -104,7 +120,7 @@ def umap(vectors: np.ndarray, graph: Graph, seed: int = 0) -> np.ndarray:
     reducer = UMAP(
         n_neighbors=k,
         precomputed_knn=(indices, distances),
-        compatibility_layout=False,
+        compatibility_layout=True,  # the published algorithm, which also runs uncompiled
         init="pca",
         random_state=seed,
         n_jobs=1,
@@ -116,8 +132,3 @@ def umap(vectors: np.ndarray, graph: Graph, seed: int = 0) -> np.ndarray:
 
 def _key(embeddings: "Embeddings", seed: int) -> str:
     return content_key("maps", FORMAT_VERSION, embeddings.key, seed)
-
-
-def _read(folder: Path) -> Maps:
-    with np.load(folder / FILE) as stored:
-        return {method: stored[method] for method in METHODS}

@@ -7,14 +7,15 @@ import numpy as np
 import streamlit as st
 
 from drift.errors import InputError
-from tee4ehr.analysis.maps import METHODS
+from tee4ehr.analysis.maps import FIRST_METHOD, METHODS
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import LONGEST_NAME, Outline, Subgroup, checked_name
 from tee4ehr.figures.colouring import Colouring, by_column, by_outcome, by_risk, by_subgroup
 from tee4ehr.figures.patient_map import patient_map
+from tee4ehr.ui.jobs import job_button
 from tee4ehr.ui.results import describe, dots, training_note
 from tee4ehr.ui.selections import Selections
-from tee4ehr.ui.shell import link
+from tee4ehr.ui.shell import Page, link
 from tee4ehr.ui.text import literal
 
 CHART, NAME, REFUSAL, DRAWN = "map-chart", "subgroup-name", "subgroup-refusal", "map-drawn"
@@ -31,7 +32,7 @@ def introduction(results: Prepared) -> None:
 
 
 def choose_method(picked: Selections) -> str:
-    return picked.choose("Layout", "method", METHODS, "tsne", "Two ways to flatten the same embedding.")
+    return picked.choose("Layout", "method", METHODS, FIRST_METHOD, "Two ways to flatten the same embedding.")
 
 
 def choose_colouring(results: Prepared, picked: Selections) -> Colouring:
@@ -56,6 +57,16 @@ def choose_colouring(results: Prepared, picked: Selections) -> Colouring:
             return by_subgroup(rows, list(picked.subgroups.values()))
         case key:
             return by_column(cohort.patients[columns[key]].iloc[rows], options[key])
+
+
+def offer_umap(page: Page, results: Prepared) -> None:
+    st.info(
+        "The UMAP map isn't drawn yet. That is done once, in the background. "
+        "The first one on a computer takes a few minutes."
+    )
+    job_button(
+        page, "Draw the UMAP map", ["prepare", results.model.name, results.cohort.name, "--umap"], key="umap"
+    )
 
 
 def draw_map(results: Prepared, picked: Selections, method: str, colouring: Colouring) -> None:

@@ -1,7 +1,10 @@
 """The stored results that the map, attention and similar-patients pages read, and their shared wording."""
 
+from dataclasses import replace
+
 import streamlit as st
 
+from tee4ehr.analysis.maps import FIRST_METHOD, stored_maps
 from tee4ehr.analysis.prepare import Prepared, stored_prepared
 from tee4ehr.analysis.subgroups import Outcomes, Subgroup
 from tee4ehr.figures.patient_map import Dots
@@ -37,12 +40,13 @@ def require_results(page: Page) -> Prepared:
             job_button(page, "Prepare the map and attention", ["prepare", *names], key="prepare")
     if results is None:
         st.stop()
-    return results
+    # A map can be added after the rest was cached.
+    return replace(results, maps=results.maps | stored_maps(page.workspace, results.embeddings))
 
 
 def dots(results: Prepared, method: str) -> Dots:
-    rows = results.embeddings.rows
-    return Dots(results.maps[method], rows, results.cohort.patients["patient_id"].to_numpy()[rows])
+    rows, places = results.embeddings.rows, results.maps.get(method, results.maps[FIRST_METHOD])
+    return Dots(places, rows, results.cohort.patients["patient_id"].to_numpy()[rows])
 
 
 def describe(results: Prepared, group: Subgroup) -> str:

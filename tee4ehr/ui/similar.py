@@ -6,6 +6,7 @@ import streamlit as st
 
 from drift.errors import InputError
 from tee4ehr.analysis.lookup import find_stay, opening_stay
+from tee4ehr.analysis.maps import FIRST_METHOD
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.rasters import rasters
 from tee4ehr.analysis.subgroups import Outcomes
@@ -72,7 +73,7 @@ def what_happened(results: Prepared, found: pd.DataFrame) -> None:
 
 
 def draw_locator(results: Prepared, picked: Selections, row: int, found: pd.DataFrame) -> None:
-    figure = locator(dots(results, picked.choices.get("method", "tsne")), row, found["row"].tolist())
+    figure = locator(dots(results, picked.choices.get("method", FIRST_METHOD)), row, found["row"].tolist())
     st.plotly_chart(
         figure,
         key=CHART,

@@ -1,0 +1,125 @@
+"""How long each click and lasso on the explore pages takes to answer, in Chromium.
+
+    python -m benchmarks.clicks COHORT
+
+The cohort is in the workspace, with a model and both maps (`tee4ehr prepare MODEL COHORT --umap`).
+"""
+
+import argparse
+import os
+import shutil
+import socket
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import psutil
+from playwright.sync_api import Page, sync_playwright
+
+from tests.browser import gestures as user
+from tests.browser.conftest import CHROMIUM_FLAGS
+
+# An answer runs from the user's last input to the frame after the script has ended and every chart is drawn.
+CLOCK = """
+for (const type of ['pointerup', 'keydown']) addEventListener(type, event => {
+    window.asked = event.timeStamp;
+}, true);
+new MutationObserver(() => {
+    window.ran ||= !!document.querySelector('[data-test-script-state="running"]');
+    const charts = [...document.querySelectorAll('[data-testid="stPlotlyChart"]')];
+    window.done = !document.querySelector('[data-test-script-state="running"], [data-stale="true"]')
+        && charts.length && charts.every(chart => chart.querySelector('.main-svg'));
+    for (const chart of document.querySelectorAll('.js-plotly-plot')) {
+        if (!chart.timed && chart.on) chart.timed = chart.on('plotly_afterplot', stamp);
+    }
+    if (window.done && !window.wasDone) stamp();
+    window.wasDone = window.done;
+}).observe(document, {childList: true, subtree: true, attributeFilter: ['data-test-script-state', 'data-stale']});
+function stamp() {
+    window.answered = Infinity;
+    requestAnimationFrame(() => { window.answered = performance.now(); });
+}
+"""
+ANSWERED = "window.ran && window.done && performance.now() - window.answered > 600"
+
+Gesture = tuple[str, Callable[[], object]]
+
+
+@contextmanager
+def server() -> Iterator[tuple[psutil.Process, str]]:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "tee4ehr", "app", "--port", str(port)]
+    process = psutil.Popen(command, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}, stdout=sys.stderr)
+    try:
+        while process.poll() is None:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.05)
+        yield process, f"http://127.0.0.1:{port}"
+    finally:
+        for each in [*process.children(recursive=True), process]:
+            each.kill()
+
+
+def tour(page: Page, random: np.random.Generator) -> Iterator[Gesture]:
+    """Leads up to each gesture, and yields its last movement."""
+    places = user.dots(page, "map-chart")[1]
+    user.trace_loop(page, user.loop((random.choice(places) + places.mean(axis=0)) / 2))
+    yield "Lasso", page.mouse.up
+    yield "Keep the subgroup", page.get_by_role("button", name="Keep").click
+    for label, choices in {"Colour by": ("Predicted risk", "Outcome"), "Layout": ("UMAP", "t-SNE")}.items():
+        for choice in choices:
+            user.open_list(page, label)
+            yield f"Change '{label}'", user.option(page, choice).click
+    yield "Open Attention", user.sidebar_link(page, "Attention").click
+    user.open_list(page, "Second subgroup")
+    yield "Change a subgroup", user.option(page, "Highest-risk fifth").click
+    yield "Open Similar patients", user.sidebar_link(page, "Similar patients").click
+    user.point_at(page, "locator", random.choice(user.dots(page, "locator")[1]))
+    page.mouse.down()
+    yield "Click a patient", page.mouse.up
+    yield "Open Patient map", user.sidebar_link(page, "Patient map").click
+
+
+def cpu(*processes: psutil.Process) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cohort")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+
+    seconds, random = defaultdict(list), np.random.default_rng(0)
+    with server() as (process, address), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.add_init_script(CLOCK)
+        page.goto(f"{address}/Patient_map?cohort={options.cohort}")
+        page.wait_for_function(ANSWERED, polling=100, timeout=120_000)
+        serving = [process, *process.children(recursive=True)]
+        for _ in range(options.rounds):
+            for name, finish in tour(page, random):
+                page.evaluate("window.ran = false")
+                before = cpu(*serving)
+                finish()
+                page.wait_for_function(ANSWERED, polling=100)
+                waited = page.evaluate("window.answered - window.asked") / 1000
+                seconds[name].append((waited, cpu(*serving) - before))
+
+    print(f"{'Seconds':24}{'median':>8}{'slowest':>9}{'server CPU':>12}")
+    for name, pairs in seconds.items():
+        waits, work = zip(*pairs, strict=True)
+        print(f"{name:24}{statistics.median(waits):8.2f}{max(waits):9.2f}{statistics.median(work):12.2f}")
+    print(f"Load average {psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores")
+
+
+if __name__ == "__main__":
+    main()
