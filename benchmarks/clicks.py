@@ -13,7 +13,7 @@ import statistics
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -87,8 +87,20 @@ def tour(page: Page, random: np.random.Generator) -> Iterator[Gesture]:
     yield "Open Patient map", user.sidebar_link(page, "Patient map").click
 
 
-def cpu(*processes: psutil.Process) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+def cpu(processes: Iterable[psutil.Process]) -> float:
+    total = 0.0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2])
+    return total
+
+
+def chromium(kind: str) -> list[psutil.Process]:
+    return [
+        each
+        for each in psutil.Process().children(recursive=True)
+        if f"--type={kind}" in " ".join(each.cmdline())
+    ]
 
 
 def main() -> None:
@@ -104,15 +116,19 @@ def main() -> None:
         page.add_init_script(CLOCK)
         page.goto(f"{address}/Patient_map?cohort={options.cohort}")
         page.wait_for_function(ANSWERED, polling=100, timeout=120_000)
-        serving = [process, *process.children(recursive=True)]
+        workers = [
+            [process, *process.children(recursive=True)],
+            chromium("renderer"),
+            chromium("gpu-process"),
+        ]
         for _ in range(options.rounds):
             for name, finish in tour(page, random):
                 page.evaluate("window.ran = false")
-                before = cpu(*serving)
+                before = np.array([cpu(each) for each in workers])
                 finish()
                 page.wait_for_function(ANSWERED, polling=100)
                 waited = page.evaluate("window.answered - window.asked") / 1000
-                seconds[name].append((waited, cpu(*serving) - before))
+                seconds[name].append([waited, *([cpu(each) for each in workers] - before)])
 
     print(f"{'Seconds':24}{'median':>8}{'slowest':>9}{'server CPU':>12}")
     for name, pairs in seconds.items():

@@ -7,6 +7,7 @@ results = require_results(start_page("Attention"))
 
 pair = attention.choose_pair(results, selections(results.cohort))
 first, second = (attention.side(results, group) for group in pair)
+attention.headline(results, first, second)
 attention.frequencies(results, first, second)
 attention.interactions(results, first, second)
 attention.key(results, first, second)

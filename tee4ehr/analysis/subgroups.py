@@ -69,6 +69,13 @@ def suggested_pair(embeddings: Embeddings) -> tuple[Subgroup, Subgroup]:
     return Subgroup(high, np.sort(ranked[-fifth:])), Subgroup(low, np.sort(ranked[:fifth]))
 
 
+def middle_stay(group: Subgroup, embeddings: Embeddings) -> int:
+    """The row of the member nearest to the subgroup's mean embedding."""
+    members = np.isin(embeddings.rows, group.rows)
+    vectors = embeddings.vectors[members]
+    return int(embeddings.rows[members][np.linalg.norm(vectors - vectors.mean(axis=0), axis=1).argmin()])
+
+
 def checked_name(name: str, taken: Iterable[str]) -> str:
     """The name without stray spaces. One that is in use is refused, so that no subgroup is overwritten."""
     name = " ".join(name.split())

@@ -61,7 +61,7 @@ def _comparison(
             for rows in zip(first, second, strict=True)
         ],
     ]
-    titles = [clipped(sides[0].name, 26), clipped(sides[1].name, 26), "Difference (first − second)"]
+    titles = [clipped(sides[0].name, 26), clipped(sides[1].name, 26), "First minus second"]
 
     figure = go.Figure()
     for panel, matrix in enumerate((*values, difference)):
@@ -102,8 +102,8 @@ def _comparison(
             "tickangle": 0,
         }
 
-    labels = [f"{clipped(pattern.short, 26)}  {number}" for number, pattern in enumerate(patterns, 1)]
-    bar = {"thickness": 10, "tickformat": tick_format, "xpad": 4, "ypad": 0}
+    labels = [f"{clipped(pattern.short, 26)} · <b>{number}</b>" for number, pattern in enumerate(patterns, 1)]
+    bar = {"thickness": 10, "tickformat": tick_format, "xpad": 4, "ypad": 4}
     reach = _largest(np.abs(difference))
     return figure.update_layout(
         height=235,
@@ -131,6 +131,7 @@ def _axis(title: str, ticks: Sequence[int], labels: Sequence[object]) -> dict[st
         "tickvals": ticks,
         "ticktext": labels,
         "tickfont": {"size": 11},
+        "ticks": "",
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,

@@ -32,7 +32,7 @@ class Dots:
 
 
 def patient_map(dots: Dots, colouring: Colouring, outlined: Sequence[Subgroup] = ()) -> go.Figure:
-    figure = _canvas(height=430)
+    figure = _canvas(height=505)
     marker = {"size": float(np.clip(420 / np.sqrt(len(dots.rows)), 3, 9)), "opacity": 0.8}
     title = clipped(colouring.title, 40)
     for level in colouring.levels:

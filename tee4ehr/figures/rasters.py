@@ -11,9 +11,12 @@ from tee4ehr.cohort.settings import Variable
 from tee4ehr.figures.labels import clipped
 
 MOST_LABS = 40
-ROW_HEIGHT = 11
+ROW_HEIGHT = 13
 GAP = 0.012
-LEGEND = {True: f"Shared: the same labs together, within {SAME_TIME:g} h", False: "Other lab orders"}
+LEGEND = {
+    True: f"Shared: the same panel within {SAME_TIME:g} h of the same point in the stay",
+    False: "Not shared",
+}
 
 
 def raster_figure(
@@ -56,19 +59,19 @@ def raster_figure(
             "domain": (panel * width, min((panel + 1) * width - GAP, 1)),
             "range": (-0.05 * hours, 1.05 * hours),
             "anchor": "y",
-            "title": {"text": "Hours in", "standoff": 2, "font": {"size": 11}},
+            "title": {"text": "Hours since admission", "standoff": 8, "font": {"size": 11}},
             "tickfont": {"size": 10},
-            "nticks": 4,
+            "tickvals": [0, round(hours / 2), round(hours)],
             "zeroline": False,
             "fixedrange": True,
         }
-    top, bottom = 15 * max(map(len, headings)) + 4, 58
+    top, bottom = 15 * max(map(len, headings)) + 4, 66
     return figure.update_layout(
         height=top + bottom + max(ROW_HEIGHT * len(shown), 120),
         margin={"l": 0, "r": 2, "t": top, "b": bottom},
         yaxis={
             "tickvals": list(range(len(shown))),
-            "ticktext": [clipped(labs[lab].title, 20) for lab in shown],
+            "ticktext": [clipped(_row_name(labs[lab], labs), 25) for lab in shown],
             "tickfont": {"size": 10},
             "range": (len(shown) - 0.3, -0.7),
             "gridcolor": BAND,
@@ -85,3 +88,10 @@ def shown_labs(rasters: Sequence[Raster], labs: Sequence[Variable]) -> list[int]
     counts = np.sum([raster.marks.sum(axis=0) for raster in rasters], axis=0)
     commonest = np.argsort(-counts, kind="stable")[:MOST_LABS].tolist()
     return sorted((lab for lab in commonest if counts[lab]), key=lambda lab: (labs[lab].panel, lab))
+
+
+def _row_name(lab: Variable, labs: Sequence[Variable]) -> str:
+    """One that is alone in its panel says what it is: "FiO2 (ventilator setting)"."""
+    alone = sum(other.panel == lab.panel for other in labs) == 1
+    panel = lab.panel.lower()
+    return f"{lab.title} ({panel})" if alone and panel not in lab.title.lower() else lab.title

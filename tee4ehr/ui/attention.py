@@ -45,9 +45,20 @@ def side(results: Prepared, group: Subgroup) -> Side:
     return Side(group.name, results.attention.aggregate(group.rows))
 
 
+def headline(results: Prepared, first: Side, second: Side) -> None:
+    ours, theirs = first.matrices.frequency, second.matrices.frequency
+    cell = np.unravel_index(np.abs(ours - theirs).argmax(), ours.shape)
+    if ours[cell] != theirs[cell]:
+        later, earlier = (literal(results.attention.patterns[number].short) for number in cell)
+        st.markdown(
+            f":blue-background[**Largest difference**] {earlier} followed by {later}: **{ours[cell]:,.1f}** pairs "
+            f"per stay in {literal(first.name)}, **{theirs[cell]:,.1f}** in {literal(second.name)}."
+        )
+
+
 def frequencies(results: Prepared, first: Side, second: Side) -> None:
     st.markdown(
-        "**How often does one lab panel follow another?** Pairs per stay.",
+        "**How often does one panel follow another?** Pairs per stay.",
         help="The event frequency matrix C: the number of pairs of an earlier and a later panel, at any "
         "distance in time, divided by the number of stays in the subgroup.",
     )

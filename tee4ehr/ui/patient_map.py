@@ -9,7 +9,7 @@ import streamlit as st
 from drift.errors import InputError
 from tee4ehr.analysis.maps import FIRST_METHOD, METHODS
 from tee4ehr.analysis.prepare import Prepared
-from tee4ehr.analysis.subgroups import LONGEST_NAME, Outline, Subgroup, checked_name
+from tee4ehr.analysis.subgroups import LONGEST_NAME, Outline, Subgroup, checked_name, middle_stay
 from tee4ehr.figures.colouring import Colouring, by_column, by_outcome, by_risk, by_subgroup
 from tee4ehr.figures.patient_map import patient_map
 from tee4ehr.ui.jobs import job_button
@@ -96,11 +96,13 @@ def name_selection(results: Prepared, picked: Selections) -> None:
             st.form_submit_button("Keep", type="primary", on_click=_keep, args=(picked,))
         if refusal := st.session_state.pop(REFUSAL, None):
             st.error(literal(refusal))
+    middle = middle_stay(picked.lassoed, results.embeddings)
+    link("Similar patients", "Open a typical one of these", {"stay": str(middle)})
 
 
 def list_subgroups(results: Prepared, picked: Selections) -> None:
     if picked.subgroups:
-        link("Attention", "Compare their lab ordering")
+        link("Attention", "Compare lab ordering")
     for name, group in reversed(picked.subgroups.items()):
         with st.container(border=True, horizontal=True, wrap=False, gap="xxsmall"):
             st.markdown(f"**{literal(name)}**  \n{describe(results, group)}", width="stretch")

@@ -21,7 +21,7 @@ SEARCH, REFUSAL, CHART = "patient-search", "patient-refusal", "locator"
 SIDE_BY_SIDE = 5
 ROLES = {"train": "Trained on", "val": "Used to tune", "test": "Held out", "": "Never seen"}
 ROLE_SENTENCES = {
-    "train": ":orange[**The model was trained on this stay**], so what it says here flatters it.",
+    "train": ":orange[**The model was trained on this stay**], so it has seen this outcome.",
     "val": "Not trained on, but used to tune the model.",
     "test": "Held out: the model never saw this stay.",
     "": "The model never saw this stay.",
@@ -65,11 +65,9 @@ def what_happened(results: Prepared, found: pd.DataFrame) -> None:
     near = Outcomes.among(results.cohort, found["row"].to_numpy())
     everyone = Outcomes.among(results.cohort, results.embeddings.rows)
     with st.container(border=True, gap="xxsmall"):
-        st.markdown(f"Of the {len(found)} most similar stays")
+        st.markdown(f"Among the {len(found)} most similar stays")
         st.subheader(literal(near.sentence(label)), anchor=False)
-        st.caption(
-            f"In the whole cohort: {literal(everyone.sentence(label))}. So few stays give only a rough guide."
-        )
+        st.caption(f"A rough guide, from so few. In the whole cohort: {literal(everyone.sentence(label))}.")
 
 
 def draw_locator(results: Prepared, picked: Selections, row: int, found: pd.DataFrame) -> None:
@@ -87,7 +85,7 @@ def draw_rasters(results: Prepared, row: int, found: pd.DataFrame) -> None:
     cohort = results.cohort
     starts = range(0, len(found), SIDE_BY_SIDE)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("**Which labs were ordered, and when**", help=SIMILARITY, width="stretch")
+        st.markdown("**What was ordered, and when**", help=SIMILARITY, width="stretch")
         start = st.segmented_control(
             "Neighbors shown",
             starts,
@@ -130,7 +128,7 @@ def list_neighbors(results: Prepared, found: pd.DataFrame) -> None:
     }
     st.subheader("The most similar stays", anchor=False)
     st.table(pd.DataFrame(table), hide_index=True, border="horizontal")
-    note = training_note(results, "stays count as similar partly because their risks are")
+    note = training_note(results, "a similar risk is part of what makes stays similar")
     st.caption(f"Nearest first, by lab ordering and measurements together. {SIMILARITY} {note}")
 
 

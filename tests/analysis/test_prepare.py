@@ -39,10 +39,11 @@ def test_what_is_prepared_is_read_back(workspace, results):
 
 def test_a_cohort_with_nothing_to_score_is_prepared(workspace, results, command, monkeypatch):
     draft = random_draft(seed=1, stays=20)
-    cohort = workspace.add_cohort("new", replace(draft, patients=draft.patients.drop(columns="outcome")))
+    unlabelled = draft.patients.drop(index=0, columns="outcome")
+    cohort = workspace.add_cohort("new", replace(draft, patients=unlabelled))
     assert stored_prepared(workspace, results.model, cohort) is None
     monkeypatch.setenv("TEE4EHR_HOME", str(workspace.root))
-    assert command("prepare", "model", "new")["patients"] == 20
+    assert command("prepare", "model", "new")["patients"] == 19
     assert stored_prepared(workspace, results.model, cohort) is not None
     assert stored_scores(workspace, results.model, cohort) is None
 

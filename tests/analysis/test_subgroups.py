@@ -3,7 +3,14 @@ import pytest
 
 from drift.errors import InputError
 from tee4ehr.analysis.embeddings import Embeddings
-from tee4ehr.analysis.subgroups import Outcomes, checked_name, everyone_else, suggested_pair
+from tee4ehr.analysis.subgroups import (
+    Outcomes,
+    Subgroup,
+    checked_name,
+    everyone_else,
+    middle_stay,
+    suggested_pair,
+)
 from tests.made_up import random_draft, stored
 
 ROWS = np.arange(10) * 2
@@ -19,6 +26,11 @@ def test_the_suggested_pair_is_by_risk_or_else_by_labs(risk, high, low):
     assert (first.rows.tolist(), second.rows.tolist()) == (high, low)
     rest = everyone_else(first, embedded)
     assert (len(rest), rest.overlap(first), rest.overlap(second)) == (8, 0, 2)
+
+
+def test_the_typical_stay_is_the_member_nearest_the_middle():
+    embedded = Embeddings("key", ROWS, None, np.arange(10.0)[:, None], None)
+    assert middle_stay(Subgroup("some", ROWS[[1, 3, 9]]), embedded) == ROWS[3]
 
 
 def test_an_unknown_outcome_is_left_out_of_the_rate(tmp_path_factory):
