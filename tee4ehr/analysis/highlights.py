@@ -5,6 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from drift.detection.wording import drifted
+from drift.result import Result
+from tee4ehr.analysis.drift import stored_cohort_drift
 from tee4ehr.analysis.lookup import opening_stay
 from tee4ehr.analysis.neighbors import neighbors
 from tee4ehr.analysis.prepare import Prepared
@@ -28,6 +31,8 @@ class Highlight:
 def highlights(workspace: Workspace, cohort: Cohort, results: Prepared | None) -> list[Highlight]:
     """Up to three. Nothing is computed that takes longer than a click may."""
     found = [risk_highlight(results), ordering_highlight(results)] if results else []
+    if changes := stored_cohort_drift(workspace, cohort):
+        found.append(drift_highlight(changes))
     if results and sum(map(bool, found)) < SHOWN:
         found.append(neighbors_highlight(results))
     return [highlight for highlight in found if highlight]
@@ -70,6 +75,17 @@ def ordering_highlight(results: Prepared) -> Highlight | None:
         f"{groups[0].name.lower()} and {second[cell]:.1f} in the {groups[1].name.lower()} "
         f"({len(groups[0]):,} stays each).",
     )
+
+
+def drift_highlight(result: Result) -> Highlight | None:
+    """The summary's last line is its most specific: the features that moved, or else that none did."""
+    if result.detection is None:
+        return None
+    compared = sum(reference is not None for reference in result.detection.references)
+    if not compared:
+        return None
+    headline = f"Drift in {sum(drifted(result.detection))} of {compared} {result.unit or 'period'}s"
+    return Highlight("drift", headline, result.summary[-1])
 
 
 def neighbors_highlight(results: Prepared) -> Highlight | None:

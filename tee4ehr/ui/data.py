@@ -31,13 +31,15 @@ def cohort_list(page: Page) -> None:
 def download_list(page: Page) -> None:
     for name, source in SOURCES.items():
         with st.container(border=True):
-            st.markdown(f"**{literal(source.title)}** · {literal(source.size)}")
+            st.markdown(f"**{literal(source.title)}**")
             st.caption(f"{literal(source.notice)} {literal(source.credit)}")
             arrived = (
                 page.workspace.find("cohort", name) if source.cohort else downloaded(page.workspace, name)
             )
             if not arrived:
-                job_button(page, f"Download {name}", ["download", name], key=f"download-{name}")
+                job_button(
+                    page, f"Download {name} ({source.size})", ["download", name], key=f"download-{name}"
+                )
                 continue
             st.badge("Downloaded", icon=":material/check:", color="green")
             if not source.cohort:

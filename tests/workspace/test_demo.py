@@ -1,0 +1,41 @@
+"""The shipped demo. If one of these fails after a change, run `make demo`."""
+
+import numpy as np
+import pandas as pd
+
+from tee4ehr.analysis.drift import stored_cohort_drift
+from tee4ehr.analysis.evaluation import stored_scores
+from tee4ehr.analysis.prepare import stored_prepared
+from tee4ehr.cohort.simulated import simulate_hospital
+from tee4ehr.locations import app_folder
+from tee4ehr.training.models import load_model
+from tee4ehr.workspace import Workspace
+
+DEMO = Workspace.demo()
+
+
+def test_everything_that_a_page_shows_is_stored():
+    assert DEMO.names("cohort") == DEMO.names("model") == ["demo"]
+    cohort, model = DEMO.cohort("demo"), load_model(DEMO, "demo")
+    assert cohort.settings.simulated and model.card.simulated
+    assert model.card.cohort_fingerprint == cohort.fingerprint
+    assert stored_cohort_drift(DEMO, cohort) is not None
+    assert stored_scores(DEMO, model, cohort).auroc > 0.7
+    places = stored_prepared(DEMO, model, cohort).maps
+    assert len(places) == 2
+    assert all(np.isfinite(each).all() and len(each) == cohort.eligible.sum() for each in places.values())
+
+
+def test_it_is_what_the_simulator_makes(home):
+    shipped, fresh = DEMO.cohort("demo"), Workspace(home).add_cohort("demo", simulate_hospital())
+    assert shipped.settings == fresh.settings
+    assert shipped.manifest.observations == fresh.manifest.observations
+    pd.testing.assert_frame_equal(shipped.patients, fresh.patients)
+
+
+def test_its_weights_fit_the_network():
+    assert not load_model(DEMO, "demo").network.training
+
+
+def test_the_assets_take_at_most_ten_megabytes():
+    assert sum(file.stat().st_size for file in (app_folder() / "assets").rglob("*")) <= 10e6
