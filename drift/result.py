@@ -1,5 +1,6 @@
 """What an analysis found. It holds no row of the table, and is stored as JSON."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from math import isfinite
 from pathlib import Path
@@ -122,6 +123,19 @@ class Result(Frozen):
     @property
     def labels(self) -> list[str]:
         return [period.label for period in self.periods]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was read and what was left out, in sentences."""
+        rows, by_reason = sum(period.rows for period in self.periods), defaultdict(list)
+        for name, reason in self.set_aside.items():
+            by_reason[reason].append(self.options.title(name))
+        return [
+            f"Rows: {rows:,}. Periods: {len(self.periods):,}. Features: {len(self.features):,}.",
+            *(f"Rows left out because they {reason}: {count:,}." for reason, count in self.dropped.items()),
+            *(f"Set aside ({reason}): {', '.join(names)}." for reason, names in by_reason.items()),
+            *self.notes,
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """What `tee4ehr drift --json` prints: the fields, with those of step 1 at the top level."""

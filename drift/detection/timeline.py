@@ -57,7 +57,7 @@ def _references(labels: Sequence[str], sizes: np.ndarray, wanted: str) -> dict[i
     if choice == "previous":
         return dict(zip(usable[1:], usable, strict=False))
     if choice == "first":
-        return dict.fromkeys(usable[1:], usable[0])
+        return dict.fromkeys(usable[1:], usable[0]) if usable else {}
     chosen = next((place for place, label in enumerate(labels) if label.lower() == choice), None)
     if chosen is None:
         raise InputError(

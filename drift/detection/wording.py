@@ -12,14 +12,37 @@ class Metric(NamedTuple):
     title: str
     method: str
     unit: str
+    meaning: str
 
 
 METRICS = {
-    "jensen_shannon": Metric("Spread of values", "Jensen–Shannon divergence", "bits"),
-    "centroid": Metric("The average patient", "Centroid cosine distance", "1 − cosine"),
-    "pca": Metric("Unusual patients, linear", "PCA reconstruction error", "squared error"),
-    "autoencoder": Metric("Unusual patients, neural", "Autoencoder reconstruction error", "squared error"),
-    "classifier": Metric("Telling the periods apart", "Classifier on unseen rows", "AUROC"),
+    "jensen_shannon": Metric(
+        "Mix of values",
+        "Jensen–Shannon divergence",
+        "bits",
+        "How differently each column's values are distributed, averaged over the columns.",
+    ),
+    "centroid": Metric(
+        "The average patient", "Centroid cosine distance", "1 − cosine", "How far the average row has moved."
+    ),
+    "pca": Metric(
+        "Unfamiliar patients",
+        "PCA reconstruction error",
+        "squared error",
+        "How badly the reference's usual patterns, taken as straight lines, describe the period's rows.",
+    ),
+    "autoencoder": Metric(
+        "Unfamiliar patients, neural",
+        "Autoencoder reconstruction error",
+        "squared error",
+        "The same, with a small neural network that can learn curved patterns.",
+    ),
+    "classifier": Metric(
+        "Telling the periods apart",
+        "Classifier on unseen rows",
+        "AUROC",
+        "How well a model can tell which of the two periods a row is from: 0.5 is a coin toss, 1 is always.",
+    ),
 }
 NAMED_FEATURES, NAMED_STRETCHES = 3, 4
 

@@ -1,0 +1,57 @@
+"""The outcome over time."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from drift.figures.axes import steps
+from drift.result import Result
+from drift.style import GREEN, plain
+
+Z = 1.96
+
+
+def outcome_title(result: Result) -> str:
+    options = result.options
+    title = (
+        options.outcome_label.capitalize() if options.outcome_label else options.title(options.outcome or "")
+    )
+    return plain(title)
+
+
+def has_rate(result: Result) -> bool:
+    return any(period.outcome_rate is not None for period in result.periods)
+
+
+def outcome_trace(result: Result) -> go.Scatter:
+    """The rate with its 95% interval or, for an outcome that is a number, the mean."""
+    periods = result.periods
+    trace = go.Scatter(
+        x=steps(result),
+        mode="lines+markers",
+        line_color=GREEN,
+        marker_size=5,
+        hoverinfo="text",
+        showlegend=False,
+    )
+    if not has_rate(result):
+        texts = [
+            f"{plain(p.label)}: {p.outcome_mean or 0:.4g}, the mean of {p.known_outcomes:,}" for p in periods
+        ]
+        return trace.update(y=[period.outcome_mean for period in periods], hovertext=texts)
+
+    rate = np.array([period.outcome_rate for period in periods], dtype=float)
+    low, high = wilson(rate, np.array([period.known_outcomes or 1 for period in periods]))
+    return trace.update(
+        y=rate,
+        error_y={"array": high - rate, "arrayminus": rate - low, "width": 0, "thickness": 1, "color": GREEN},
+        hovertext=[
+            f"{plain(p.label)}: {p.outcomes:,} of {p.known_outcomes:,} ({p.outcome_rate or 0:.1%})"
+            for p in periods
+        ],
+    )
+
+
+def wilson(rate: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    middle = rate + Z**2 / (2 * count)
+    half = Z * np.sqrt(rate * (1 - rate) / count + Z**2 / (4 * count**2))
+    return (middle - half) / (1 + Z**2 / count), (middle + half) / (1 + Z**2 / count)

@@ -1,0 +1,44 @@
+import pytest
+from typer.testing import CliRunner
+
+from tee4ehr.cli import cli
+
+
+def test_the_survey_folder_needs_no_options(command, real_data):
+    result = command("drift", real_data / "nhds", "--steps", "1")
+    assert [period["label"] for period in result["periods"]] == [str(year) for year in range(2000, 2011)]
+    assert sum(period["rows"] for period in result["periods"]) == 32_577
+    assert sum(period["outcomes"] for period in result["periods"]) == 677
+    assert set(result["verdicts"].values()) == {"not run"} and result["findings"] == []
+    assert len(result["metrics"]) == 5
+    for metric in result["metrics"].values():
+        assert metric["values"][-1] > metric["band"][-1]
+    groups = result["by_feature"]["drg"]["values"]  # renumbered in 2008
+    assert groups[8] > 5 * groups[7]
+
+
+def test_a_real_table_gives_its_published_rates(command, real_data):
+    file = real_data / "srag_belo_horizonte" / "sragBH.csv.gz"
+    cohort = ["--where", "CLASSI_FIN=5", "--where", "EVOLUCAO=1,2", "--outcome", "EVOLUCAO=2"]
+    result = command(
+        "drift", file, "--time", "DT_SIN_PRI", "--period", "quarter", *cohort, "--features", "Idade"
+    )
+    period = next(period for period in result["periods"] if period["label"] == "2021Q2")
+    assert (period["rows"], period["expected_rate"]) == (7846, None)
+    assert period["outcome_rate"] == pytest.approx(1571 / 7846)
+    assert result["dropped"] == {"don't meet the conditions": 65_404 - 31_268}
+
+
+def test_the_demo_is_read_as_a_table_and_marked():
+    printed = CliRunner().invoke(cli, ["drift", "demo", "--period", "year", "--features", "age"]).stdout
+    assert printed.startswith("These patients are simulated.")
+    assert "difference is in Age (years)" in printed and "Features: 1." in printed
+
+
+def test_mistakes_get_a_sentence(refusal, tmp_path):
+    (tmp_path / "t.csv").write_text("day,age\n03/04/2021,50\n", encoding="utf-8")
+    assert "--time" in refusal("drift", tmp_path / "t.csv")
+    assert "more than one way" in refusal("drift", tmp_path / "t.csv", "--time", "day")
+    assert "no file or cohort" in refusal("drift", tmp_path / "absent.csv")
+    assert "Give the table's file" in refusal("drift", tmp_path)
+    assert "tee4ehr download nhds" in refusal("drift", "nhds")
