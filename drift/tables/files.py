@@ -123,8 +123,8 @@ def _delimited(text: str) -> tuple[Row, pd.DataFrame]:
 
 def _sheet(source: BinaryIO) -> tuple[Row, pd.DataFrame]:
     """The header and the rows of the workbook's only sheet that holds a table."""
-    book = CalamineWorkbook.from_filelike(source, load_merged_cells=False)
-    sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    book = CalamineWorkbook.from_filelike(source)
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
     largest = max(tables, key=lambda sheet: sheet.height)
     if rivals := [
