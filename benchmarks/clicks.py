@@ -9,7 +9,6 @@ import argparse
 import os
 import shutil
 import socket
-import statistics
 import sys
 import time
 from collections import defaultdict
@@ -17,6 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import numpy as np
+import pandas as pd
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
@@ -130,10 +130,10 @@ def main() -> None:
                 waited = page.evaluate("window.answered - window.asked") / 1000
                 seconds[name].append([waited, *([cpu(each) for each in workers] - before)])
 
-    print(f"{'Seconds':24}{'median':>8}{'slowest':>9}{'server CPU':>12}")
-    for name, pairs in seconds.items():
-        waits, work = zip(*pairs, strict=True)
-        print(f"{name:24}{statistics.median(waits):8.2f}{max(waits):9.2f}{statistics.median(work):12.2f}")
+    columns = ["answer", "server CPU", "page CPU", "graphics CPU"]
+    table = pd.DataFrame({name: np.median(runs, axis=0) for name, runs in seconds.items()}, columns).T
+    table.insert(1, "slowest", [max(run[0] for run in runs) for runs in seconds.values()])
+    print(f"Median seconds\n{table.round(2).to_string()}")
     print(f"Load average {psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores")
 
 
