@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 
-from drift.detection.wording import drifted
 from drift.result import Result
 from tee4ehr.analysis.drift import stored_cohort_drift
 from tee4ehr.analysis.lookup import opening_stay
@@ -84,7 +83,8 @@ def drift_highlight(result: Result) -> Highlight | None:
     compared = sum(reference is not None for reference in result.detection.references)
     if not compared:
         return None
-    headline = f"Drift in {sum(drifted(result.detection))} of {compared} {result.unit or 'period'}s"
+    above = np.any([signal.above for signal in result.detection.metrics.values()], axis=0)
+    headline = f"Drift in {above.sum()} of {compared} {result.unit or 'period'}s"
     return Highlight("drift", headline, result.summary[-1])
 
 
