@@ -24,7 +24,7 @@ def timeline(result: Result, *, normalised: bool = False) -> go.Figure:
         2,
         3,
         subplot_titles=[f"<b>{title}</b><br>{method}" for title, method in titles],
-        horizontal_spacing=0.085,
+        horizontal_spacing=0.095,
         vertical_spacing=0.26,
     )
     for panel, (name, metric) in zip(PANELS, METRICS.items(), strict=False):
@@ -40,7 +40,9 @@ def timeline(result: Result, *, normalised: bool = False) -> go.Figure:
         figure.add_trace(outcome_trace(result), **PANELS[-1])
         figure.update_yaxes(rate if has_rate(result) else {"title_text": "mean"}, **PANELS[-1])
     figure.update_xaxes(period_axis(result, 4), tickangle=0)
-    figure.update_yaxes(nticks=5, title_standoff=6, title_font_size=12, zeroline=False, exponentformat="none")
+    figure.update_yaxes(
+        nticks=5, title_standoff=12, title_font_size=12, zeroline=False, exponentformat="none"
+    )
     figure.update_annotations(font_size=13)
     return figure.update_layout(
         height=440,
@@ -80,7 +82,7 @@ def feature_heatmap(result: Result) -> go.Figure:
         colorbar={
             "title": {"text": "Divergence above the band (bits)", "side": "right"},
             "tickvals": marks,
-            "ticktext": ["none", *(f"{mark**2:.2g}" for mark in marks[1:])],
+            "ticktext": [f"{mark**2:.2g}" for mark in marks],
             "thickness": 12,
         },
     )

@@ -54,10 +54,10 @@ def read_feature(
 
 
 def commonest_first(text: pd.Series) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Each value's place (-1 for a blank) among the levels. Letter case doesn't tell levels apart."""
+    """Each value's place (-1 for a blank) among the levels. Letter case and Unicode form make no new level."""
     position, spellings = pd.factorize(text, sort=True)
     counts = np.bincount(position[position >= 0], minlength=len(spellings))
-    group = pd.factorize(spellings.str.lower(), sort=True)[0]
+    group = pd.factorize(spellings.str.normalize("NFKC").str.lower(), sort=True)[0]
     by_count = np.argsort(-counts, kind="stable")
     usual_spelling = by_count[np.unique(group[by_count], return_index=True)[1]]
     order = np.argsort(-np.bincount(group, counts), kind="stable")

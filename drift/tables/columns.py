@@ -64,7 +64,7 @@ def filter_rows(frame: pd.DataFrame, conditions: Iterable[str] | None) -> np.nda
 
 
 def _comparable(text: pd.Series) -> pd.Series:
-    return text.str.lower().str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
+    return text.str.normalize("NFKC").str.lower().str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
 
 
 def _loose(name: str) -> str:

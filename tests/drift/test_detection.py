@@ -55,7 +55,7 @@ def test_a_step_is_dated_by_every_metric_and_traced_to_its_column(steady):
 
 
 def test_reconstruction_sees_a_broken_link_that_no_column_shows(steady):
-    table = steady(3000)
+    table = steady(3000).drop(columns="crp")
     last = table["year"] == 2019
     table.loc[last, "weight"] = table.loc[last, "weight"].sample(frac=1, random_state=0).to_numpy()
     result = drift.analyse(table, time="year")

@@ -47,7 +47,7 @@ def test_columns_are_typed_or_set_aside_with_a_reason(steady):
 
 def test_letter_case_makes_no_new_level():
     (sex,) = prepared(
-        pd.DataFrame({"year": 2020, "sex": ["male", "Female", "female ", "Female", None]})
+        pd.DataFrame({"year": 2020, "sex": ["male", "Female", "ｆemale ", "Female", None]})
     ).features
     assert sex.levels == ("Female", "male") and sex.level.tolist() == [1, 0, 0, 0, -1]
 
