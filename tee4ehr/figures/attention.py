@@ -10,7 +10,7 @@ from plotly.colors import sample_colorscale
 from drift.style import DIVERGING, GREY, SEQUENTIAL
 from tee4ehr.analysis.attention import Matrices
 from tee4ehr.analysis.patterns import Pattern
-from tee4ehr.figures.labels import clipped
+from tee4ehr.figures.labels import clipped, margins
 
 DOMAINS = ((0.0, 0.27), (0.29, 0.56), (0.68, 0.95))
 # One pair of panels often outnumbers all others, so the colours are spent on the small counts.
@@ -103,13 +103,15 @@ def _comparison(
         }
 
     labels = [f"{clipped(pattern.short, 26)} · <b>{number}</b>" for number, pattern in enumerate(patterns, 1)]
+    corner = {"xref": "paper", "x": 0, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
+    figure.add_annotation(text="Later panel ", **corner, showarrow=False)
     bar = {"thickness": 10, "tickformat": tick_format, "xpad": 4, "ypad": 4}
     reach = _largest(np.abs(difference))
     return figure.update_layout(
         height=235,
-        margin={"l": 0, "r": 20, "t": 22, "b": 0},
+        margin=margins(left=150, right=20, top=22, bottom=42),
         showlegend=False,
-        yaxis=_axis("Later panel", numbers, labels) | {"range": (len(patterns) + 0.5, 0.5)},
+        yaxis=_axis("", numbers, labels) | {"range": (len(patterns) + 0.5, 0.5)},
         coloraxis={
             "colorscale": colours,
             "cmin": 0,
@@ -135,7 +137,7 @@ def _axis(title: str, ticks: Sequence[int], labels: Sequence[object]) -> dict[st
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,
-        "automargin": True,
+        "automargin": False,
     }
 
 

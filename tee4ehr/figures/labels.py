@@ -1,7 +1,5 @@
 """Users' text, cut to the room that a figure has for it."""
 
-import textwrap
-
 from drift.style import plain
 
 
@@ -10,8 +8,9 @@ def clipped(text: object, width: int) -> str:
     return plain(text if len(text) <= width else text[: width - 1].rstrip() + "…")
 
 
-def wrapped(text: str, width: int) -> str:
-    return "<br>".join(map(plain, textwrap.wrap(text, width)))
+def margins(left: int = 0, right: int = 0, top: int = 0, bottom: int = 0) -> dict[str, int]:
+    """Fixed room for the labels, in pixels. To fit the margins itself, Plotly draws a figure several times."""
+    return {"l": left, "r": right, "t": top, "b": bottom, "autoexpand": False}
 
 
 def capitalised(text: str) -> str:

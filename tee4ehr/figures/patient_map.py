@@ -1,5 +1,6 @@
 """One dot per stay. Each dot carries its row of the cohort in `customdata`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ import plotly.graph_objects as go
 from drift.style import BLUE, GREY, SEQUENTIAL, VERMILION, plain
 from tee4ehr.analysis.subgroups import Subgroup
 from tee4ehr.figures.colouring import Colouring
-from tee4ehr.figures.labels import clipped
+from tee4ehr.figures.labels import clipped, margins
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ def patient_map(dots: Dots, colouring: Colouring, outlined: Sequence[Subgroup] =
             "title": {"text": title, "side": "right"},
             "tickformat": colouring.number_format,
             "thickness": 12,
+            "len": 0.75,
         }
         scale = {"color": values, "colorscale": SEQUENTIAL, "cmin": low, "cmax": high, "colorbar": bar}
         detail = f"<br>{title}: %{{marker.color:{colouring.number_format}}}"
@@ -54,7 +56,9 @@ def patient_map(dots: Dots, colouring: Colouring, outlined: Sequence[Subgroup] =
     for group in outlined:
         _outline(figure, group)
     figure.update_traces(unselected_marker_opacity=0.25)
-    return figure.update_layout(dragmode="lasso", legend_title_text=title + ":")
+    entries = sum(level.members.any() for level in colouring.levels)
+    room = margins(right=0 if colouring.values is None else 85, bottom=25 + 21 * math.ceil(entries / 2))
+    return figure.update_layout(dragmode="lasso", legend_title_text=title + ":", margin=room)
 
 
 def locator(dots: Dots, row: int, neighbors: Sequence[int]) -> go.Figure:
@@ -79,7 +83,9 @@ def locator(dots: Dots, row: int, neighbors: Sequence[int]) -> go.Figure:
         showarrow=False,
     )
     return figure.update_layout(
-        dragmode="pan", margin_t=20, legend={"itemclick": False, "itemdoubleclick": False}
+        dragmode="pan",
+        margin=margins(top=20, bottom=28),
+        legend={"itemclick": False, "itemdoubleclick": False},
     )
 
 
@@ -88,7 +94,6 @@ def _canvas(height: int) -> go.Figure:
     return go.Figure(
         layout={
             "height": height,
-            "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
             "xaxis": {"visible": False},
             "yaxis": {"visible": False},
             "showlegend": True,

@@ -8,10 +8,11 @@ import plotly.graph_objects as go
 from drift.style import BAND, BLUE, GREY, ORANGE, VERMILION, plain
 from tee4ehr.analysis.rasters import SAME_TIME, Raster
 from tee4ehr.cohort.settings import Variable
-from tee4ehr.figures.labels import clipped
+from tee4ehr.figures.labels import clipped, margins
 
 MOST_LABS = 40
 ROW_HEIGHT = 13
+NAME_WIDTH = 25
 GAP = 0.012
 LEGEND = {
     True: f"Shared: the same panel within {SAME_TIME:g} h of the same point in the stay",
@@ -61,6 +62,7 @@ def raster_figure(
             "anchor": "y",
             "title": {"text": "Hours since admission", "standoff": 8, "font": {"size": 11}},
             "tickfont": {"size": 10},
+            "automargin": False,
             "tickvals": [0, round(hours / 2), round(hours)],
             "zeroline": False,
             "fixedrange": True,
@@ -68,16 +70,16 @@ def raster_figure(
     top, bottom = 15 * max(map(len, headings)) + 4, 66
     return figure.update_layout(
         height=top + bottom + max(ROW_HEIGHT * len(shown), 120),
-        margin={"l": 0, "r": 2, "t": top, "b": bottom},
+        margin=margins(left=120, right=2, top=top, bottom=bottom),
         yaxis={
             "tickvals": list(range(len(shown))),
-            "ticktext": [clipped(_row_name(labs[lab], labs), 25) for lab in shown],
+            "ticktext": [clipped(_row_name(labs[lab], labs), NAME_WIDTH) for lab in shown],
             "tickfont": {"size": 10},
             "range": (len(shown) - 0.3, -0.7),
             "gridcolor": BAND,
             "zeroline": False,
             "fixedrange": True,
-            "automargin": True,
+            "automargin": False,
         },
         legend={"orientation": "h", "x": 0, "yref": "container", "y": 0, "yanchor": "bottom"},
     )
@@ -94,4 +96,5 @@ def _row_name(lab: Variable, labs: Sequence[Variable]) -> str:
     """One that is alone in its panel says what it is: "FiO2 (ventilator setting)"."""
     alone = sum(other.panel == lab.panel for other in labs) == 1
     panel = lab.panel.lower()
-    return f"{lab.title} ({panel})" if alone and panel not in lab.title.lower() else lab.title
+    name = f"{lab.title} ({panel})"
+    return name if alone and panel not in lab.title.lower() and len(name) <= NAME_WIDTH else lab.title

@@ -16,7 +16,7 @@ from tee4ehr.ui.jobs import job_button
 from tee4ehr.ui.results import describe, dots, training_note
 from tee4ehr.ui.selections import Selections
 from tee4ehr.ui.shell import Page, link
-from tee4ehr.ui.text import literal
+from tee4ehr.ui.text import count, literal
 
 CHART, NAME, REFUSAL, DRAWN = "map-chart", "subgroup-name", "subgroup-refusal", "map-drawn"
 NOT_COLOURS = ("patient_id", "person_id", "outcome")
@@ -25,9 +25,12 @@ TOOLBAR = {"displayModeBar": True, "displaylogo": False, "modeBarButtonsToRemove
 
 def introduction(results: Prepared) -> None:
     note = training_note(results, "the map separates outcomes partly because it was taught to")
+    if short := len(results.cohort) - len(results.embeddings.rows):
+        window = results.cohort.settings.window
+        note += f" Not shown: {count(short, 'stay')} that ended or had the outcome within {window:g} hours."
     st.caption(
-        "Each dot is one stay. Stays close together had similar lab orders and similar measurements; "
-        f"long distances and directions mean nothing. {note}"
+        "Each dot is one stay. Stays close together had similar lab orders and measurements; "
+        f"long distances mean nothing. {note}"
     )
 
 
