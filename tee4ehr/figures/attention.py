@@ -74,7 +74,7 @@ def _comparison(
             for later, row in zip(names, counts[panel], strict=True)
         ]
         figure.add_heatmap(
-            z=np.where(np.isnan(matrix), None, matrix).tolist(),  # type: ignore[call-overload]
+            z=np.ma.masked_invalid(matrix).tolist(),
             x=numbers,
             y=numbers,
             text=cells,

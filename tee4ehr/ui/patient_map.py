@@ -114,8 +114,8 @@ def list_subgroups(results: Prepared, picked: Selections) -> None:
                 key=f"delete-{name}",
                 help="Delete this subgroup",
                 type="tertiary",
-                on_click=picked.subgroups.pop,
-                args=(name, None),
+                on_click=picked.forget,
+                args=(name,),
             )
 
 

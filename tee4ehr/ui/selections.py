@@ -23,6 +23,9 @@ class Selections:
         for side in ("first", "second"):
             self.choices.pop(side, None)
 
+    def forget(self, name: str) -> None:
+        self.subgroups.pop(name, None)
+
     def choose(
         self, label: str, key: str, options: dict[str, str], default: str, help: str | None = None
     ) -> str:
