@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,7 @@ SHUFFLES = 399
 BLOCKS = 256
 FEWEST_BLOCKS_A_SIDE = 24
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 def shuffled_sums(
