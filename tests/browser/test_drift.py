@@ -7,9 +7,10 @@ from tests.browser import gestures as user
 
 
 def test_from_the_demo_to_the_survey(page, serve, settle, home, real_data):
+    mark = page.locator(".stMarkdownBadge", has_text="Simulated patients")
     page.goto(f"{serve()}/Drift")
     expect(page.get_by_text("periods differ from 2019Q1")).to_be_visible()
-    expect(page.get_by_text("Simulated patients", exact=True)).to_be_visible()
+    expect(mark).to_be_visible()
     assert user.series(page, "drift-timeline", "y")[-1][0] > 0
 
     def pick(label, option):
@@ -19,7 +20,7 @@ def test_from_the_demo_to_the_survey(page, serve, settle, home, real_data):
 
     pick("Data", "US hospital discharges")
     expect(page.get_by_role("button", name="Download nhds")).to_be_visible()
-    expect(page.get_by_text("Simulated patients", exact=True)).to_have_count(0)
+    expect(mark).to_have_count(0)
 
     folder = home / downloads.FOLDER / "nhds"
     folder.mkdir(parents=True)
