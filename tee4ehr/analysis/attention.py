@@ -111,14 +111,14 @@ def _count(model: Model, cohort: Cohort, until: float | None, progress: Progress
 
 
 def _patterns(model: Model, cohort: Cohort, rows: np.ndarray) -> list[Pattern]:
-    """Chosen on the model's training stays or, in a cohort without any, on all."""
+    """Chosen on the model's training stays or, in another cohort, on all."""
     names, known = (
         model.card.inputs.marks,
         {variable.name: variable for variable in cohort.settings.variables},
     )
     mark_of, until = pd.Index(names).get_indexer(list(known)), cohort.readout_hours(model.horizon(cohort))
-    trained = rows[model.roles(cohort)[rows] == TRAIN]
-    blocks = cohort.blocks(trained if len(trained) else rows)
+    own = cohort.fingerprint == model.card.cohort_fingerprint
+    blocks = cohort.blocks(rows[model.roles(cohort)[rows] == TRAIN] if own else rows)
     patterns = commonest_patterns(
         (stays.events(mark_of, len(names), until[stays.rows]).marks for stays in blocks),
         [known.get(name, Variable(name=name)) for name in names],

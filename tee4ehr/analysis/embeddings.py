@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,7 @@ def model_rows(cohort: Cohort) -> np.ndarray:
     return np.flatnonzero(cohort.eligible)
 
 
-def _embed(model: Model, cohort: Cohort, until: float | None, progress: Progress) -> dict[str, np.ndarray]:
+def _embed(model: Model, cohort: Cohort, until: float | None, progress: Progress) -> dict[str, Any]:
     from tee4ehr.training.readout import collect, model_passes
 
     rows, card = model_rows(cohort), model.card

@@ -31,4 +31,4 @@ def mean_auroc(marks: np.ndarray, scores: np.ndarray) -> float | None:
 
 
 def _both_classes(truth: np.ndarray) -> bool:
-    return 0 < np.count_nonzero(truth) < len(truth)
+    return 0 < int(np.count_nonzero(truth)) < len(truth)
