@@ -46,7 +46,7 @@ class Options(Frozen):
     person: str | None = None
     codes: Repeatable = ()
     """Each `GLOB:SYSTEM` makes one list of codes per row."""
-    steps: Annotated[tuple[int, ...], BeforeValidator(_listed)] = Field(default=(1,), min_length=1)
+    steps: Annotated[tuple[int, ...], BeforeValidator(_listed)] = Field(default=(1, 2, 3), min_length=1)
     reference: str = "first"
     """`first`, `previous`, or a period's label."""
     rule: Literal["shuffle", "2sd"] = "shuffle"
@@ -83,8 +83,8 @@ class Options(Frozen):
     @field_validator("steps")
     @classmethod
     def _check_steps(cls, steps: tuple[int, ...]) -> tuple[int, ...]:
-        if set(steps) != {1}:
-            raise ValueError("Only step 1, detection, is available")
+        if not set(steps) <= {1, 2, 3}:
+            raise ValueError("The steps are 1 (detection), 2 (characterization) and 3 (semantics)")
         return tuple(sorted(set(steps)))
 
 

@@ -11,10 +11,11 @@ from pydantic import ValidationError, computed_field
 from drift.errors import InputError
 from drift.options import Frozen, Options
 
-REVISION = 1
+REVISION = 2
 """Rises whenever the same table and options would give another result. Stored results are keyed by it."""
 
 PerPeriod = tuple[float | None, ...]
+Shape = Literal["sudden", "incremental", "gradual", "recurring"]
 Verdict = Literal["changed", "no evidence", "too few data", "not run"]
 
 
@@ -79,6 +80,20 @@ class Verdicts(Frozen):
     predictors: Verdict = "not run"
 
 
+class Evidence(Frozen):
+    """A share in each period, among the tested rows."""
+
+    title: str
+    counts: tuple[int, ...]
+    totals: tuple[int, ...]
+    fitted: PerPeriod = ()
+    """The share as its steps, trend or season describe it."""
+    medians: PerPeriod = ()
+    """For a number."""
+    successors: tuple[int, ...] = ()
+    """For a recoding, the rows with any code that took over."""
+
+
 class Finding(Frozen):
     kind: Literal[
         "distribution",
@@ -98,10 +113,29 @@ class Finding(Frozen):
     until: str | None = None
     before: float | None
     after: float | None
-    shape: Literal["sudden", "incremental", "gradual", "recurring"] | None = None
+    shape: Shape | None = None
     p_adjusted: float | None
     text: str
     successors: tuple[str, ...] = ()
+    strength: float = 0
+    """The size of the change, as Cohen's h or on a like scale: 0.2 is small and 0.8 large."""
+    brief: str = ""
+    """The change in a few words without its time, for the summary: "fever rose from 10% to 20%"."""
+    topic: Literal["patients", "recording", "outcome", "predictors"] | None = None
+    """The verdict that it bears on."""
+    evidence: Evidence | None = None
+
+
+class Profile(Frozen):
+    """P(x) and the blanks of one feature, in each period."""
+
+    blanks: tuple[int, ...]
+    levels: dict[str, tuple[int, ...]] = {}
+    """Rows with each of the commonest levels or codes."""
+    chapters: dict[str, tuple[int, ...]] = {}
+    """Rows with any code of each ICD chapter."""
+    quartiles: tuple[PerPeriod, ...] = ()
+    """A number's lower quartile, median and upper quartile."""
 
 
 class Result(Frozen):
@@ -118,7 +152,12 @@ class Result(Frozen):
     detection: Detection | None = None
     verdicts: Verdicts = Verdicts()
     summary: tuple[str, ...] = ()
+    summary_findings: tuple[tuple[int, ...], ...] = ()
+    """For each sentence of the summary, the places in `findings` of what it tells."""
     findings: tuple[Finding, ...] = ()
+    profiles: dict[str, Profile] = {}
+    same_as: dict[str, tuple[str, ...]] = {}
+    """Feature → the columns that say the same, and that it stands for."""
 
     @property
     def labels(self) -> list[str]:
@@ -134,8 +173,15 @@ class Result(Frozen):
             f"Rows: {rows:,}. Periods: {len(self.periods):,}. Features: {len(self.features):,}.",
             *(f"Rows left out because they {reason}: {count:,}." for reason, count in self.dropped.items()),
             *(f"Set aside ({reason}): {', '.join(names)}." for reason, names in by_reason.items()),
+            *self._grouped,
             *self.notes,
         ]
+
+    @property
+    def _grouped(self) -> list[str]:
+        title = self.options.title
+        groups = [" = ".join(map(title, (name, *others))) for name, others in self.same_as.items()]
+        return [f"Columns that say the same count once: {'; '.join(groups)}."] if groups else []
 
     def to_dict(self) -> dict[str, Any]:
         """What `tee4ehr drift --json` prints: the fields, with those of step 1 at the top level."""
