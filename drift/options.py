@@ -50,6 +50,8 @@ class Options(Frozen):
     reference: str = "first"
     """`first`, `previous`, or a period's label."""
     rule: Literal["shuffle", "2sd"] = "shuffle"
+    adjust: Names = ()
+    """The case mix: columns known at admission. By default, all that don't look like anything else."""
     seed: int = Field(default=0, ge=0)
     titles: dict[str, str] = {}
     """What to call columns in sentences and figures."""
