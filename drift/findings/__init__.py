@@ -1,0 +1,1 @@
+"""What changed, when and in what shape, under one guarantee against false alarms."""

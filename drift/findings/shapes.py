@@ -1,0 +1,193 @@
+"""When a quantity changed, and in what shape: steps, trends, a slow wave, or a season.
+
+Descriptions compete on their deviance plus a penalty for each change. Nothing here is a test: call it
+for a quantity that a test has shown to vary.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from drift.findings.series import Series
+from drift.periods import Periods
+from drift.result import Shape
+
+PENALTY = 15
+LONE_STEP_MARGIN = 4
+TREND_PERIODS = 4
+MOST_KNOTS = 24
+PER_YEAR = {"month": 12, "quarter": 4}
+
+
+@dataclass(frozen=True)
+class Change:
+    """All numbers are places among the periods."""
+
+    shape: Shape
+    first: int
+    """The first period after the change, or a season's first peak."""
+    last: int | None
+    """The last that a trend runs through, or a season's last peak."""
+    before: np.ndarray
+    after: np.ndarray
+    """The periods to compare. For a season, its ebbs and its peaks."""
+
+    def dates(self, labels: Sequence[str]) -> tuple[str, str | None]:
+        """A finding's `period` and `until`."""
+        return labels[self.first], None if self.last is None else labels[self.last]
+
+
+@dataclass(frozen=True)
+class Course:
+    changes: list[Change]
+    fitted: np.ndarray
+    penalties: float
+    """How many times the penalty it pays."""
+
+
+def course_of_share(
+    counts: np.ndarray, totals: np.ndarray, periods: Periods, *, varies: bool = True
+) -> Course:
+    """Periods with a total of 0 are passed over. If the share `varies`, at least one change is named."""
+    shares = counts / np.maximum(totals, 1)
+    return _course(Series(shares, totals.astype(float), np.array(periods.steps), True), periods, varies)
+
+
+def course_of_estimate(values: np.ndarray, errors: np.ndarray, periods: Periods) -> Course:
+    """The same for estimates with standard errors, such as log odds ratios. NaN is passed over."""
+    known = np.isfinite(values) & np.isfinite(errors) & (errors > 0)
+    weights = np.where(known, 1 / np.where(known, errors, 1) ** 2, 0)
+    return _course(Series(np.where(known, values, 0), weights, np.array(periods.steps), False), periods, True)
+
+
+def _course(whole: Series, periods: Periods, varies: bool) -> Course:
+    places, fitted = np.flatnonzero(whole.weights > 0), np.full(len(whole), np.nan)
+    if not len(places):
+        return Course([], fitted, 0)
+    series, year = whole[places], PER_YEAR.get(periods.unit or "")
+    for penalty in PENALTY / 2.0 ** np.arange(6 if varies else 1):
+        best = _best(series, year, penalty)
+        if best.changes:
+            break
+    fitted[places] = best.fitted.clip(0, 1) if series.is_share else best.fitted
+    changes = [
+        Change(
+            c.shape, int(places[c.first]), c.last and int(places[c.last]), places[c.before], places[c.after]
+        )
+        for c in best.changes
+    ]
+    return Course(changes, fitted, best.penalties)
+
+
+def _best(series: Series, year: int | None, penalty: float) -> Course:
+    courses = [_steps_and_trends(series, penalty), *_waves(series, penalty), *_seasons(series, year, penalty)]
+    return min(courses, key=lambda course: float(series.loss(course.fitted)) + penalty * course.penalties)
+
+
+def partition(series: Series, penalty: float) -> list[int]:
+    """The edges of the flat segments with the least penalised loss, from 0 to the number of periods."""
+    losses = series.flat_losses()
+    least, start = np.zeros(len(series) + 1), np.zeros(len(series) + 1, dtype=int)
+    for end in range(1, len(series) + 1):
+        totals = least[:end] + losses[:end, end]
+        start[end] = totals.argmin()
+        least[end] = totals[start[end]] + penalty
+    edges = [len(series)]
+    while edges[0]:
+        edges.insert(0, int(start[edges[0]]))
+    return edges
+
+
+def _steps_and_trends(series: Series, penalty: float) -> Course:
+    """Steps in one direction become a trend where a ramp fits as well."""
+    edges = partition(series, penalty)
+    levels = [series[start:end].mean for start, end in pairwise(edges)]
+    fitted, changes, free = np.repeat(levels, np.diff(edges)), [], 0
+    for _, run in groupby(range(1, len(levels)), key=lambda cut: levels[cut] > levels[cut - 1]):
+        cuts = list(run)
+        start, end = max(edges[cuts[0] - 1], free), edges[cuts[-1] + 1]
+        window = series[start:end]
+        if len(window) >= TREND_PERIODS:
+            foot, top, ramp = _ramp(window)
+            credit = penalty * (len(cuts) - 1) or -LONE_STEP_MARGIN * penalty / PENALTY
+            if window.loss(ramp) <= window.loss(fitted[start:end]) + credit:
+                foot, free, fitted[start:end] = start + foot, start + top, ramp
+                changes.append(
+                    Change("incremental", foot + 1, free, np.r_[start : foot + 1], np.r_[free:end])
+                )
+                continue
+        changes += [
+            Change(
+                "sudden",
+                edges[c],
+                None,
+                np.r_[max(edges[c - 1], free) : edges[c]],
+                np.r_[edges[c] : edges[c + 1]],
+            )
+            for c in cuts
+        ]
+    if len(changes) > 1 and all(change.shape == "incremental" for change in changes):
+        changes = [replace(change, shape="gradual") for change in changes]
+    return Course(changes, fitted, len(changes))
+
+
+def _ramp(series: Series) -> tuple[int, int, np.ndarray]:
+    """The best line that is flat up to its foot, straight to its top, and flat from there."""
+    knots = np.unique(np.linspace(0, len(series) - 1, MOST_KNOTS).round().astype(int))
+    foot, top = (knots[side] for side in np.nonzero(knots - knots[:, None] >= TREND_PERIODS - 1))
+    steps, weights = series.steps, series.weights / series.weights.sum()
+    climb = ((steps - steps[foot, None]) / (steps[top] - steps[foot])[:, None]).clip(0, 1)  # (ramps, periods)
+    climb -= (climb @ weights)[:, None]
+    slope = climb @ (weights * series.values) / (climb**2 @ weights)
+    ramps = series.mean + slope[:, None] * climb
+    best = series.loss(ramps).argmin()
+    return int(foot[best]), int(top[best]), ramps[best]
+
+
+def _waves(series: Series, penalty: float) -> list[Course]:
+    """Smooth curves that turn: each of their slow rises and falls is a gradual change."""
+    waves = []
+    for degree in range(2, min(5, len(series) // (TREND_PERIODS - 1) + 1)):
+        time = 2 * (series.steps - series.steps[0]) / np.ptp(series.steps) - 1
+        design = np.polynomial.legendre.legvander(time, degree)
+        fitted = design @ series.regress(design)
+        turns = [0, *(np.flatnonzero(np.diff(np.diff(fitted) > 0)) + 1), len(series) - 1]
+        legs = []
+        for start, end in pairwise(turns):
+            leg, reach = series[start : end + 1], (end - start) // 6 + 1
+            gain = leg.loss(np.full(len(leg), leg.mean)) - leg.loss(fitted[start : end + 1])
+            if len(leg) >= TREND_PERIODS and gain > penalty / 2:
+                ends = np.r_[start : start + reach], np.r_[end + 1 - reach : end + 1]
+                legs.append(Change("gradual", start + 1, end, *ends))
+        if len(legs) > 1:
+            waves.append(Course(legs, fitted, len(legs) + (degree - 2) / 4))
+    return waves
+
+
+def _seasons(series: Series, year: int | None, penalty: float) -> list[Course]:
+    """A yearly pattern, on top of so few other changes that they can't be what makes it fit."""
+    if year is None or len(series) < 2 * year:
+        return []
+    seasons, years = [], len(series) // year
+    for harmonics in range(1, min(year // 2, 3) + 1):
+        angle = 2 * np.pi * np.outer(series.steps % year, np.arange(1, harmonics + 1)) / year
+        cycle = np.c_[np.cos(angle), np.sin(angle)].round(12)
+        underlying = series.steps.astype(float)
+        for _ in range(2):
+            effect = cycle @ series.regress(np.c_[np.ones(len(series)), underlying, cycle])[2:]
+            gain = series.loss(np.full(len(series), series.mean)) - series.loss(series.mean + effect)
+            if gain < penalty / 2:
+                break
+            rest = _steps_and_trends(series.minus(effect), penalty)
+            underlying = rest.fitted
+        else:
+            if len(rest.changes) <= (years - 1) // 2:
+                peaks, ebbs = (
+                    np.flatnonzero(np.isclose(effect, end)) for end in (effect.max(), effect.min())
+                )
+                season = Change("recurring", int(peaks[0]), int(peaks[-1]), ebbs, peaks)
+                penalties = rest.penalties + 1 + (harmonics - 1) / 2
+                seasons.append(Course([season, *rest.changes], rest.fitted + effect, penalties))
+    return seasons
