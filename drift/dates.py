@@ -1,6 +1,7 @@
 """Dates from text, without guessing."""
 
 import re
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -13,7 +14,25 @@ PLAIN = {
 }
 RIVALS = ("%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d")
 TWO_PARTS = r"(\d{1,2}|[A-Za-z]{3})[/.-]\d{2}|\d{1,2}/\d"
+PARTS = {"d": "day", "m": "month", "b": "month", "y": "year", "Y": "year"}
 YEARS = (1800, 2300)
+
+
+class AmbiguousDates(InputError):
+    """The column fits several spellings, so the user has to choose one of the `formats`."""
+
+    def __init__(self, name: str, example: str, formats: list[str]) -> None:
+        self.example, self.formats = example, formats
+        choices = " or ".join(f"{each} for {in_words(each)}" for each in formats)
+        super().__init__(
+            f"Dates such as '{example}' in '{name}' can be read in more than one way. "
+            f"Say which with --time-format: {choices}."
+        )
+
+
+def in_words(time_format: str) -> str:
+    """`%d/%m/%Y` is "day/month/year"."""
+    return re.sub("%(.)", lambda found: PARTS[found[1]], time_format)
 
 
 def read_dates(text: pd.Series, name: str, time_format: str | None) -> tuple[pd.Series, str]:
@@ -59,13 +78,7 @@ def _settled(spelled: pd.Series, written: pd.Series, name: str) -> pd.Series:
         )
     differs = fitting.ne(fitting.iloc[:, 0], axis="index").any(axis="columns")
     if differs.any():
-        example = written[differs.idxmax()]
-        mark = next(character for character in example if not character.isdigit())
-        choices = " or ".join(pattern.replace("-", mark) for pattern in fitting.columns)
-        raise InputError(
-            f"Dates such as '{example}' in '{name}' can be read in more than one way. "
-            f"Say which with --time-format: {choices}."
-        )
+        raise _ambiguous(name, written[differs.idxmax()], fitting.columns)
     return fitting.iloc[:, 0].reindex(spelled.index)
 
 
@@ -74,10 +87,13 @@ def _refuse_two_parts(text: pd.Series, name: str) -> None:
     spelled = short.str.replace(r"[/.]", "-", regex=True)
     could_be_dates = _first_fit(spelled, ("%y-%m", "%m-%y", "%b-%y")).notna()
     if could_be_dates.sum() > 0.9 * len(text):
-        raise InputError(
-            f"Dates such as '{short.iloc[0]}' in '{name}' can be read in more than one way. "
-            "Say which with --time-format, such as %y/%m for year/month or %m/%y for month/year."
-        )
+        example = short[could_be_dates].iloc[0]
+        raise _ambiguous(name, example, ("%y-%m", "%m-%y") if example[0].isdigit() else ("%b-%y",))
+
+
+def _ambiguous(name: str, example: str, patterns: Iterable[str]) -> AmbiguousDates:
+    mark = re.findall(r"\W+", example)[0]
+    return AmbiguousDates(name, example, [pattern.replace("-", mark) for pattern in patterns])
 
 
 def _formatted(text: pd.Series, name: str, time_format: str) -> pd.Series:

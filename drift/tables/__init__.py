@@ -1,6 +1,6 @@
 """The one parser of users' tables."""
 
-from drift.tables.columns import filter_rows, find_column, has_value, match_columns
+from drift.tables.columns import filter_rows, find_column, has_value, match_columns, split_values
 from drift.tables.files import read_table
 from drift.tables.values import BLANKS, as_numbers, as_text
 
@@ -13,4 +13,5 @@ __all__ = [
     "has_value",
     "match_columns",
     "read_table",
+    "split_values",
 ]

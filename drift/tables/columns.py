@@ -56,11 +56,22 @@ def filter_rows(frame: pd.DataFrame, conditions: Iterable[str] | None) -> np.nda
         if not equals:
             raise InputError(f"'{condition}' is no condition. Write it as COLUMN=V1,V2.")
         column = frame[find_column(frame, name)]
-        is_one_value = "," in values and (as_text(column).str.casefold() == values.casefold()).any()
-        keep &= has_value(column, [values] if is_one_value else values.split(","))
+        keep &= has_value(column, split_values(values, as_text(column).dropna().unique()))
         if not keep.any():
             raise InputError("No row meets all of the conditions at once.")
     return keep
+
+
+def split_values(text: str, held: Iterable[str]) -> list[str]:
+    """`V1,V2` as a list. A comma inside a value that the column holds is part of that value."""
+    whole, parts, values = {value.casefold() for value in held if "," in value}, text.split(","), []
+    while parts:
+        size = max(
+            (n for n in range(2, len(parts) + 1) if ",".join(parts[:n]).casefold() in whole), default=1
+        )
+        values.append(",".join(parts[:size]))
+        parts = parts[size:]
+    return values
 
 
 def _comparable(text: pd.Series) -> pd.Series:

@@ -77,8 +77,12 @@ def stored_cohort_drift(workspace: Workspace, cohort: Cohort) -> Result | None:
     return None if folder is None else Result.load(folder / RESULT)
 
 
+def result_key(fingerprint: str, options: Options, prefix: str = "drift") -> str:
+    return content_key(prefix, REVISION, fingerprint, options.model_dump(mode="json"))
+
+
 def _key(cohort: Cohort) -> str:
-    return content_key("drift", REVISION, cohort.fingerprint, cohort_options(cohort).model_dump(mode="json"))
+    return result_key(cohort.fingerprint, cohort_options(cohort))
 
 
 def _orders(cohort: Cohort) -> pd.DataFrame:

@@ -12,10 +12,11 @@ from drift.tables import match_columns, read_table
 from tee4ehr.analysis.drift import cohort_options, cohort_table, has_dates
 from tee4ehr.cohort import Cohort
 from tee4ehr.readers import nhds
-from tee4ehr.readers.downloads import downloaded
+from tee4ehr.readers.downloads import SOURCES, downloaded
 from tee4ehr.workspace.store import Workspace
 
 SURVEY = "nhds"
+SURVEY_CREDIT = f"{SOURCES[SURVEY].credit} {SOURCES[SURVEY].notice}"
 GO_TOGETHER = {"time": ("time_format", "period"), "outcome": ("outcome_label",)}
 
 
@@ -25,6 +26,7 @@ class Source:
     defaults: dict[str, Any]
     """The options that its reader knows to be right."""
     simulated: bool = False
+    credit: str = ""
 
     def options(self, **given: Any) -> Options:
         """The user's choices over the defaults. None is no choice."""
@@ -62,9 +64,9 @@ def open_source(workspace: Workspace, name: str) -> Source:
 
 
 def survey_source(folder: Path) -> Source:
-    return Source(nhds.read(folder), nhds.OPTIONS.model_dump())
+    return Source(nhds.read(folder), nhds.OPTIONS.model_dump(), credit=SURVEY_CREDIT)
 
 
 def cohort_source(cohort: Cohort) -> Source:
     defaults = cohort_options(cohort).model_dump(exclude=None if has_dates(cohort) else {"time"})
-    return Source(cohort_table(cohort), defaults, cohort.settings.simulated)
+    return Source(cohort_table(cohort), defaults, cohort.settings.simulated, cohort.settings.credit)

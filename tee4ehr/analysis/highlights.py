@@ -77,15 +77,15 @@ def ordering_highlight(results: Prepared) -> Highlight | None:
 
 
 def drift_highlight(result: Result) -> Highlight | None:
-    """The summary's last line is its most specific: the features that moved, or else that none did."""
-    if result.detection is None:
+    """The verdicts in a few words, and the summary's first sentence."""
+    verdicts = dict(result.verdicts)
+    if not result.summary or not {"changed", "no evidence"} & set(verdicts.values()):
         return None
-    compared = sum(reference is not None for reference in result.detection.references)
-    if not compared:
-        return None
-    above = np.any([signal.above for signal in result.detection.metrics.values()], axis=0)
-    headline = f"Drift in {above.sum()} of {compared} {result.unit or 'period'}s"
-    return Highlight("drift", headline, result.summary[-1])
+    changed = [name for name, verdict in verdicts.items() if verdict == "changed"]
+    named = " and ".join(filter(None, [", ".join(changed[:-1]), *changed[-1:]]))
+    return Highlight(
+        "drift", f"{named.capitalize()} changed" if changed else "No sign of change", result.summary[0]
+    )
 
 
 def neighbors_highlight(results: Prepared) -> Highlight | None:

@@ -1,9 +1,12 @@
 """Drift from the shell."""
 
+from pathlib import Path
+from textwrap import fill
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from drift.errors import InputError
 from tee4ehr.cli.console import Json, Where, number, show, working
 
 if TYPE_CHECKING:
@@ -11,6 +14,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
+WIDTH = 100
 HEADINGS = {
     "jensen_shannon": "JSD",
     "centroid": "Centroid",
@@ -44,20 +48,28 @@ def drift(
     codes: Annotated[
         list[str] | None, _option("GLOB:SYSTEM", "Columns of codes: icd9, icd9-procedure, icd10 or text.")
     ] = None,
-    steps: Annotated[str | None, _option("1", "The steps to run. 1 is detection.")] = None,
+    adjust: Annotated[str | None, _option("A,B", "The case mix: columns known at admission.")] = None,
+    steps: Annotated[
+        str | None, _option("1,2,3", "1 is detection, 2 characterization and 3 semantics. By default, all.")
+    ] = None,
     reference: Annotated[
         str | None, _option("first|previous|PERIOD", "What each period is compared with.")
     ] = None,
     rule: Annotated[str | None, _option("shuffle|2sd", "Bands from shuffled rows, or mean + 2 SD.")] = None,
     seed: Annotated[int | None, _option("N", "For the shuffles.")] = None,
+    report: Annotated[
+        Path | None, _option("FILE.html", "Also write a report to share: no rows, no counts from 1 to 4.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Did a table change over time, when, and in which columns?"""
+    """What changed in a table over time, when, by how much, and what went with it?"""
     from drift import analyse
     from tee4ehr.analysis.drift_sources import open_source
     from tee4ehr.workspace.store import Workspace
 
     with working() as progress:
+        if report is not None:
+            _check_report(report)
         progress(0, "Reading the table")
         source = open_source(Workspace.open(), table)
         options = source.options(
@@ -72,14 +84,50 @@ def drift(
             numbers=numbers,
             person=person,
             codes=codes,
+            adjust=adjust,
             steps=steps,
             reference=reference,
             rule=rule,
             seed=seed,
         )
         result = analyse(source.frame, options, progress=progress)
-    lines = [*["These patients are simulated."] * source.simulated, *result.summary, "", *_timeline(result)]
-    show(result.to_dict() | {"simulated": source.simulated}, [*lines, "", *result.remarks], as_json)
+        if report is not None:
+            from drift.report import write_report
+
+            progress(1, "Writing the report")
+            write_report(
+                result, report, name=Path(table).name, simulated=source.simulated, credit=source.credit
+            )
+    blocks = [
+        ["These patients are simulated."] * source.simulated,
+        [f"{name.capitalize():12}{verdict}" for name, verdict in result.verdicts],
+        [fill(sentence, WIDTH, initial_indent="- ", subsequent_indent="  ") for sentence in result.summary],
+        _timeline(result),
+        [fill(remark, WIDTH, subsequent_indent="  ") for remark in result.remarks],
+        [f"Findings: {len(result.findings):,}. --json and --report list them."] * bool(result.findings),
+        [f"The report is in {report}."] * (report is not None),
+    ]
+    text = "\n\n".join("\n".join(block) for block in blocks if block)
+    show(result.to_dict() | {"simulated": source.simulated}, [text], as_json)
+
+
+@commands.command("drift-request", hidden=True)
+def drift_request(file: Path, as_json: Json = False) -> None:
+    """Answers what the Drift page asks, and stores the result in the workspace."""
+    from tee4ehr.analysis.drift_requests import Request
+    from tee4ehr.workspace.store import Workspace
+
+    with working() as progress:
+        result = Request.model_validate_json(file.read_bytes()).answer(Workspace.open(), progress)
+    show({"summary": result.summary}, result.summary, as_json)
+
+
+def _check_report(path: Path) -> None:
+    """Before the long work. The suffix also keeps a report from replacing the table."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError("The report is a web page, so its name has to end in .html.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder '{path.parent}' for the report.")
 
 
 def _timeline(result: "Result") -> list[str]:
@@ -91,6 +139,8 @@ def _timeline(result: "Result") -> list[str]:
             else f"{period.outcome_rate:.1%}"
             for period in result.periods
         ]
+    if any(period.expected_rate is not None for period in result.periods):
+        columns["Expected"] = [number(period.expected_rate, ".1%") for period in result.periods]
     for name, signal in (result.detection.metrics if result.detection else {}).items():
         cells = zip(signal.values, signal.above, strict=True)
         columns[f"{HEADINGS[name]} "] = [number(value, ".4f") + " *"[above] for value, above in cells]
@@ -98,4 +148,5 @@ def _timeline(result: "Result") -> list[str]:
         [cell.rjust(max(map(len, [title, *cells]))) for cell in (title, *cells)]
         for title, cells in columns.items()
     ]
-    return [*("  ".join(row).rstrip() for row in zip(*padded, strict=True)), "* above the band"]
+    rows = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+    return [*rows, "* above the no-drift band"] if result.detection else rows

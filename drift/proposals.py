@@ -1,0 +1,116 @@
+"""First guesses at a table's time, outcome and lists of codes, for the user to confirm."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from glob import escape
+
+import pandas as pd
+
+from drift.dates import AmbiguousDates, read_dates
+from drift.errors import InputError
+from drift.options import System
+from drift.tables import as_text, match_columns
+
+SAMPLE_ROWS = 500
+MOSTLY = 0.9
+MOST_CLASSES = 12
+
+START = re.compile(r"admi|onset|sint|sin_pri|arriv|start|visit|intime|aufnahme|interna", re.I)
+OTHER_DAY = re.compile(r"birth|born|dob|nasc|geb|death|dod|died|evol|disch|digita", re.I)
+TIME = re.compile(r"date|time|year|month|quarter|period|wave|cycle|^dt|data|datum|^ano|jahr", re.I)
+DEATH = re.compile(r"death|died|dead|deceased|mortal|expire|[oó]bito|verstorben", re.I)
+SURVIVAL = re.compile(r"surviv|alive", re.I)
+OUTCOME = re.compile(r"outcome|evolu|dis\w*status|disposition|readmi|^(label|target|status|y)$", re.I)
+YES, NO = re.compile(r"1|yes|y|true|sim|ja", re.I), re.compile(r"0|no|n|false|não|nein", re.I)
+# A system, what the column's name must hold, and what its codes look like. Digits alone could be anything.
+SYSTEMS: tuple[tuple[System, str, str], ...] = (
+    ("icd9-procedure", r"proc|^pr\d", r"\d{2}\.?\d{1,2}-*"),
+    ("icd9", r"diag|dx|icd|cid", r"(\d{3}|V\d{2}|E\d{3})(\.?\d{1,2})?-*"),
+    ("icd10", r"diag|dx|icd|cid|code|cause", r"[A-Z]\d[\dA-Z](\.?[\dA-Z]{1,4})?"),
+)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    time: str | None
+    outcome: str | None
+    codes: tuple[str, ...]
+    """Each is `GLOB:SYSTEM`."""
+
+
+def propose(frame: pd.DataFrame) -> Proposal:
+    sample = frame.sample(min(len(frame), SAMPLE_ROWS), random_state=0).apply(as_text)
+    return Proposal(_time(sample), _outcome(sample), _code_lists(sample))
+
+
+def propose_event(column: pd.Series) -> list[str]:
+    """The values that are the event. Where only a code book could tell, there are none."""
+    values = list(as_text(column).value_counts().index)
+    if named := [
+        value for value in values if DEATH.search(value) and not re.match(r"no[nt]?\b", value, re.I)
+    ]:
+        return named
+    if not all(YES.fullmatch(value) or NO.fullmatch(value) for value in values):
+        return [value for value in values if value.lower() in ("yes", "true")]
+    return [value for value in values if (NO if SURVIVAL.search(str(column.name)) else YES).fullmatch(value)]
+
+
+def _time(sample: pd.DataFrame) -> str | None:
+    """Dates before years and labels, and the start of a stay before its end or a birthday."""
+    ranks = {}
+    for name, column in sample.items():
+        kind, named = _finest(column.dropna()), bool(TIME.search(str(name)))
+        if kind in ("day", "month") or (named and (kind or 1 < column.nunique() <= 60)):
+            is_other, is_start = (bool(pattern.search(str(name))) for pattern in (OTHER_DAY, START))
+            ranks[str(name)] = (not is_other, kind == "day", bool(kind), is_start, column.count())
+    return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def _finest(text: pd.Series) -> str | None:
+    if not text.str.contains(r"\d{4}|\d[/-]\d|\d\.\d+\.\d").mean() > MOSTLY:
+        return None
+    try:
+        dates, finest = read_dates(text, "", None)
+    except AmbiguousDates:
+        return "day"
+    except InputError:
+        return None
+    return finest if dates.notna().mean() > MOSTLY else None
+
+
+def _outcome(sample: pd.DataFrame) -> str | None:
+    ranks = {
+        str(name): (bool(propose_event(column)), bool(DEATH.search(str(name))), -column.nunique())
+        for name, column in sample.items()
+        if any(pattern.search(str(name)) for pattern in (DEATH, SURVIVAL, OUTCOME))
+        and 1 < column.nunique() <= MOST_CLASSES
+    }
+    return max(ranks, key=ranks.__getitem__, default=None)
+
+
+def _code_lists(sample: pd.DataFrame) -> tuple[str, ...]:
+    """Columns that differ only in a final number are the slots of one list."""
+    slots = defaultdict(list)
+    for name in map(str, sample.columns):
+        slots[name.rstrip("0123456789") or name].append(name)
+    lists = []
+    for stem, names in slots.items():
+        for system, hint, spelling in SYSTEMS:
+            if re.search(hint, names[0], re.I) and _spelled(sample[names], spelling):
+                lists.append(f"{_pattern(sample, stem, names)}:{system}")
+                break
+    return tuple(lists)
+
+
+def _spelled(slots: pd.DataFrame, spelling: str) -> bool:
+    cells = pd.concat([slots[name] for name in slots]).dropna()
+    codes = cells.str.upper().str.findall(r"[\w.-]+").explode().dropna().astype("str")
+    return bool(codes.str.fullmatch(spelling).mean() > MOSTLY)
+
+
+def _pattern(sample: pd.DataFrame, stem: str, names: list[str]) -> str:
+    if len(names) == 1:
+        return names[0]
+    patterns = [f"{escape(stem)}{ending}" for ending in ("*", "[0-9]", "*[0-9]", "[0-9]*")]
+    return next((pattern for pattern in patterns if match_columns(sample, pattern) == names), patterns[-1])

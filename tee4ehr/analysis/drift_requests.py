@@ -1,0 +1,53 @@
+"""What the Drift page asks a background job for, and where the answer is stored."""
+
+from pathlib import Path
+from typing import Literal
+
+import drift
+from drift.errors import InputError
+from drift.options import Frozen, Options
+from drift.progress import Progress, part, silent
+from drift.result import Result
+from tee4ehr.analysis.drift import RESULT, result_key
+from tee4ehr.analysis.drift_sources import Source, cohort_source, survey_source
+from tee4ehr.analysis.drift_uploads import Upload
+from tee4ehr.readers.downloads import downloaded
+from tee4ehr.workspace.store import Workspace
+
+
+class Subject(Frozen):
+    """A table that the workspace holds."""
+
+    kind: Literal["cohort", "download", "upload"]
+    name: str
+    fingerprint: str
+
+    def open(self, workspace: Workspace) -> Source:
+        if self.kind == "cohort":
+            return cohort_source(workspace.cohort(self.name))
+        if self.kind == "upload":
+            return Source(workspace.load("table", self.name, Upload).read(), {})
+        if file := downloaded(workspace, self.name):
+            return survey_source(file.parent)
+        raise InputError(f"'{self.name}' is no longer in the workspace. Download it again.")
+
+
+class Request(Frozen):
+    subject: Subject
+    options: Options
+
+    @property
+    def key(self) -> str:
+        """An upload's results carry its name, so that they can be removed with it."""
+        subject = self.subject
+        return result_key(
+            subject.fingerprint, self.options, subject.name if subject.kind == "upload" else "drift"
+        )
+
+    def answer(self, workspace: Workspace, progress: Progress = silent) -> Result:
+        def compute(folder: Path) -> None:
+            progress(0, "Reading the table")
+            frame = self.subject.open(workspace).frame
+            drift.analyse(frame, self.options, progress=part(progress, 0.05, 1)).save(folder / RESULT)
+
+        return Result.load(workspace.derived(self.key, compute) / RESULT)

@@ -1,0 +1,67 @@
+"""Tables uploaded to the Drift page. Each stays in the workspace, with its last options, until it is removed."""
+
+import hashlib
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path, PureWindowsPath
+
+import pandas as pd
+from pydantic import ValidationError
+
+from drift.options import Options
+from drift.tables import read_table
+from tee4ehr.workspace.store import Workspace, content_key
+
+TABLE, TITLE, OPTIONS = "table.parquet", "title.txt", "options.json"
+
+
+@dataclass(frozen=True)
+class Upload:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def title(self) -> str:
+        return (self.folder / TITLE).read_text(encoding="utf-8")
+
+    @property
+    def options(self) -> Options | None:
+        with suppress(FileNotFoundError, ValidationError):
+            return Options.model_validate_json((self.folder / OPTIONS).read_bytes())
+        return None
+
+    def read(self) -> pd.DataFrame:
+        return read_table(self.folder / TABLE)
+
+    def remember(self, options: Options) -> None:
+        draft = self.folder / f"{OPTIONS}.new"
+        draft.write_text(options.model_dump_json(), encoding="utf-8")
+        draft.replace(self.folder / OPTIONS)
+
+
+def add_upload(workspace: Workspace, file: BytesIO) -> Upload:
+    """Takes an open file that has a `name`. What is no table is refused, and leaves nothing behind."""
+    title = PureWindowsPath(file.name).name  # Drops any folders, with either kind of slash.
+    name = content_key("table", title, hashlib.sha256(file.getbuffer()).hexdigest())
+    if workspace.find("table", name) is None:
+        with workspace.create("table", name, force=True) as folder:
+            file.seek(0)
+            read_table(file).to_parquet(folder / TABLE)
+            (folder / TITLE).write_text(title, encoding="utf-8")
+    return workspace.load("table", name, Upload)
+
+
+def uploads(workspace: Workspace) -> list[Upload]:
+    found = [workspace.load("table", name, Upload) for name in workspace.names("table")]
+    return sorted(found, key=lambda upload: upload.title)
+
+
+def remove_upload(workspace: Workspace, upload: Upload) -> None:
+    """The table goes, and every result that came from it."""
+    for folder in (*workspace.folder("derived").glob(f"{upload.name}-*"), upload.folder):
+        shutil.rmtree(folder)
