@@ -1,0 +1,115 @@
+"""Semantic findings: shifts that the counts show under the guarantee, and that the embedding confirms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from drift import budget
+from drift.findings.shapes import Change, course_of_share
+from drift.options import Options
+from drift.prepared import Number, Table
+from drift.result import Evidence, Finding, per_period
+from drift.semantics.corpus import events, outcome_name
+from drift.semantics.models import Shift
+from drift.semantics.shifts import Study, studies
+
+MOST_TOKENS = 12
+"""Per corpus, those with the strongest counts."""
+SMALLEST_H = 0.05
+
+
+@dataclass(frozen=True)
+class Move:
+    token: int
+    change: Change
+    fitted: np.ndarray
+    shifts: dict[int, Shift]
+    """Of all tokens, over the same periods."""
+
+    @property
+    def strength(self) -> float:
+        """Cohen's h."""
+        shift = self.shifts[self.token]
+        return float(abs(np.diff(2 * np.arcsin(np.sqrt(np.divide(shift.counts, shift.totals))))[0]))
+
+
+def semantic_findings(table: Table, options: Options) -> list[Finding]:
+    """Strongest first. An embedding is trained only if the counts have a candidate for it."""
+    if not events(table).any():
+        return []
+    found = [_finding(study, move, options) for study in studies(table, options) for move in moves(study)]
+    return sorted(found, key=lambda finding: -finding.strength)
+
+
+def moves(study: Study) -> list[Move]:
+    """The confirmed changes of the candidates, strongest first."""
+    compared: dict[tuple[bytes, bytes], dict[int, Shift]] = {}
+    found = []
+    for token in list(_candidates(study))[:MOST_TOKENS]:
+        course = course_of_share(
+            study.counts.carrying[token], study.counts.totals[token], study.table.periods
+        )
+        for change in course.changes:
+            if (sides := (change.before.tobytes(), change.after.tobytes())) not in compared:
+                compared[sides] = study.shifts(change.before, change.after)
+            if token in compared[sides] and compared[sides][token].confirmed:
+                found.append(Move(token, change, course.fitted, compared[sides]))
+    return sorted((move for move in found if move.strength >= SMALLEST_H), key=lambda move: -move.strength)
+
+
+def _candidates(study: Study) -> Iterator[int]:
+    """A column's levels exclude each other, so that its strongest one tells the change."""
+    p, told = study.counts.p_adjusted, set()
+    for place in np.argsort(p, kind="stable")[: (p < budget.ALPHA).sum()]:
+        token = study.corpus.tokens[place]
+        if token.kind in ("code", "chapter") or token.feature not in told:
+            told.add(token.feature)
+            yield int(place)
+
+
+def _finding(study: Study, move: Move, options: Options) -> Finding:
+    shift, change, outcome = move.shifts[move.token], move.change, outcome_name(study.table, options)
+    token, (before, after) = shift.token, np.divide(shift.counts, shift.totals)
+    period, until = change.dates(study.table.periods.labels)
+    subject = f"the chapter “{token.name}”" if token.kind == "chapter" else f"“{token.name}”"
+    moved = f"{subject} moved {'toward' if shift.change > 0 else 'away from'} the outcome ({outcome})"
+    if change.shape == "recurring":
+        when = f"Every year, with peaks from {period} to {until}"
+    else:
+        when = f"From {period} to {until}" if until else f"In {period}"
+    return Finding(
+        kind="semantic",
+        feature=token.feature,
+        level=token.level,
+        period=period,
+        until=until,
+        before=before,
+        after=after,
+        shape=change.shape,
+        p_adjusted=study.counts.p_adjusted[move.token],
+        text=f"{when}, {moved}: its share among those with the outcome went from {before:.1%} of "
+        f"{shift.totals[0]:,} to {after:.1%} of {shift.totals[1]:,}{_medians(study, move, options)} "
+        f"({study.corpus.method} similarity {shift.change:+.2f}).",
+        strength=move.strength,
+        brief=moved,
+        evidence=Evidence(
+            title=f"{token.name}, among those with the outcome",
+            counts=tuple(study.counts.carrying[move.token]),
+            totals=tuple(study.counts.totals[move.token]),
+            fitted=per_period(move.fitted),
+        ),
+    )
+
+
+def _medians(study: Study, move: Move, options: Options) -> str:
+    """For a bin, which way the whole number went."""
+    name = study.corpus.tokens[move.token].feature
+    feature = next(feature for feature in study.corpus.features if feature.name == name)
+    if not isinstance(feature, Number):
+        return ""
+    before, after = (
+        f"{np.nanmedian(feature.values[study.event & np.isin(study.table.periods.of_row, side)]):.4g}"
+        for side in (move.change.before, move.change.after)
+    )
+    return "" if before == after else f", and their median {options.title(name)} from {before} to {after}"

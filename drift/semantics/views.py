@@ -1,0 +1,94 @@
+"""Everything that step 3 shows."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from drift.options import Options
+from drift.prepared import Table
+from drift.progress import Progress, silent
+from drift.semantics.clusters import cluster
+from drift.semantics.corpus import MIN_ROWS, corpora, outcome_name
+from drift.semantics.counts import ENOUGH
+from drift.semantics.findings import moves
+from drift.semantics.models import Comparison, Embedding, Semantics, Shift
+from drift.semantics.shifts import Study, studies
+
+MOST_COMPARISONS = 4
+MOST_SHIFTS = 10
+"""In each direction."""
+
+
+def semantics(table: Table, options: Options, progress: Progress = silent) -> Semantics:
+    progress(0, "Clustering the patients")
+    if not (whole := corpora(table, options)):
+        return Semantics(notes=(f"Step 3 needs at least two codes or values with {MIN_ROWS} rows each.",))
+    clustering = cluster(whole[0], table, options.seed)
+    notes = [] if clustering else ["The rows are too few or too much alike to be clustered."]
+    if table.outcome is None:
+        notes.append("Choose an outcome to see which codes and values moved toward it or away from it.")
+        return Semantics(clustering=clustering, notes=tuple(notes))
+
+    embeddings = []
+    for place, study in enumerate(studies(table, options)):
+        progress(0.1 + 0.9 * place / len(whole), f"Training {study.corpus.method}")
+        if comparisons := _comparisons(study):
+            embeddings.append(
+                Embedding(method=study.corpus.method, tokens=study.corpus.embedded, comparisons=comparisons)
+            )
+    if not embeddings:
+        notes.append(
+            f"To follow a code or value, step 3 needs two periods, and {ENOUGH} outcomes that carry it."
+        )
+    return Semantics(
+        outcome=outcome_name(table, options),
+        embeddings=tuple(embeddings),
+        clustering=clustering,
+        notes=tuple(notes),
+    )
+
+
+def _comparisons(study: Study) -> tuple[Comparison, ...]:
+    labels, found = study.table.periods.labels, {}
+    for move in moves(study):
+        found[_span(move.change.before, labels), _span(move.change.after, labels)] = move.shifts
+    found = dict(list(found.items())[:MOST_COMPARISONS])
+    if ends := _ends(study.counts.totals.max(axis=0)):
+        found[_span(ends[0], labels), _span(ends[1], labels)] = study.shifts(*ends)
+    return tuple(
+        Comparison(
+            before=before,
+            after=after,
+            tokens=_largest(shift for shift in shifts.values() if shift.token.kind != "chapter"),
+            chapters=_largest(shift for shift in shifts.values() if shift.token.kind == "chapter"),
+        )
+        for (before, after), shifts in found.items()
+        if shifts
+    )
+
+
+def _ends(outcomes: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The periods of the first and of the last third of the outcomes. Single periods often hold too few."""
+    places = np.flatnonzero(outcomes)
+    if len(places) < 2:
+        return None
+    running = np.cumsum(outcomes[places]) / outcomes.sum()
+    first = min(int(np.searchsorted(running, 1 / 3)) + 1, len(places) - 1)
+    last = max(int(np.searchsorted(running, 2 / 3, side="right")), first)
+    return places[:first], places[last:]
+
+
+def _span(places: np.ndarray, labels: Sequence[str]) -> str:
+    if len(places) <= 2 or (len(places) <= 6 and (np.diff(places) > 1).all()):
+        return ", ".join(labels[place] for place in places)
+    if (np.diff(places) > 1).all():
+        return f"{labels[places[0]]}, {labels[places[1]]}, … {labels[places[-1]]}"
+    return f"{labels[places[0]]} to {labels[places[-1]]}"
+
+
+def _largest(shifts: Iterable[Shift]) -> tuple[Shift, ...]:
+    ranked = sorted(shifts, key=lambda shift: (not shift.confirmed, -abs(shift.change)))
+    toward, away = (
+        [shift for shift in ranked if (shift.change > 0) == up][:MOST_SHIFTS] for up in (True, False)
+    )
+    return tuple(shift for shift in ranked if shift in toward or shift in away)
