@@ -2,10 +2,24 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from drift import budget
+from drift.characterization.case_mix import adjusted_findings, case_mix
+from drift.characterization.event import Event, as_event
 from drift.characterization.models import CaseMix, Performance
+from drift.characterization.performance import performance
+from drift.characterization.predictors import patients_overlap, predictor_findings
+from drift.characterization.roles import LEAK, not_case_mix
+from drift.characterization.sample import Sample, sample_of
+from drift.characterization.variables import Variable, basis, first_listed, variables, with_chapters
 from drift.options import Options
-from drift.prepared import Table
+from drift.prepared import Codes, Feature, Table
 from drift.result import Finding, Verdict
+
+AT_ADMISSION, LATER, ADJUSTED = 0.6, 0.2, 0.2
+"""How the predictors' part of the budget is divided."""
 
 
 @dataclass(frozen=True)
@@ -24,4 +38,85 @@ class OutcomeFindings:
 
 def outcome_findings(table: Table, options: Options) -> OutcomeFindings:
     """Takes the whole table, less the columns that are set aside."""
-    return OutcomeFindings()
+    if table.outcome is None:
+        return OutcomeFindings()
+    event = as_event(table.outcome, options)
+    sample = event and sample_of(table, event.happened, event.name, options.seed)
+    if event is None or not sample or not sample.y.var():
+        note = "Too few rows differ in their outcome to compare predictors or adjust for the case mix."
+        return OutcomeFindings(predictors="too few data", notes=(note,))
+    with threadpool_limits(1):
+        return _tested(table, table.outcome.name, table.outcome.binary, event, sample, options)
+
+
+def _tested(
+    table: Table, outcome: str, binary: bool, event: Event, sample: Sample, options: Options
+) -> OutcomeFindings:
+    left_out = not_case_mix(table, event.happened, options)
+    known_at_admission, known_later = _by_time_known(table, left_out)
+    facts = variables(known_at_admission, event.happened, options)
+    early = _taken(facts, sample)
+    named = {(variable.feature, variable.level) for variable in early}
+    late = _taken(variables(known_later, event.happened, options), sample)
+    late = [variable for variable in late if (variable.feature, variable.level) not in named]
+    findings, verdict = _predictors(sample, early, late)
+    if not early:
+        note = (
+            "No column looks like a fact known at admission, so nothing is adjusted. Name some with --adjust."
+        )
+        return OutcomeFindings(tuple(findings), verdict, notes=(note,))
+
+    names = list(dict.fromkeys(_title(variable.feature, table, options) for variable in early))
+    terms = basis(early, len(sample))
+    adjusted = adjusted_findings(sample, terms, outcome, names, ADJUSTED * budget.PREDICTORS)
+    scored, falls = performance(sample, terms)
+
+    known = ~np.isnan(event.happened)
+    everyone = Sample(known, event.happened[known], table.periods.of_row[known], table.periods, event.name, 0)
+    chosen = np.array([label == options.reference for label in table.periods.labels])
+    baseline = chosen if chosen[everyone.period].any() else sample.baseline
+    terms = basis([variable.take(known) for variable in facts], len(everyone))
+    mix = case_mix(everyone, terms, baseline, names, left_out, changed=bool(adjusted))
+    return OutcomeFindings(
+        findings=(*findings, *adjusted, *falls),
+        predictors=verdict,
+        case_mix=mix,
+        performance=scored,
+        expected_rates=mix.expected if binary else None,
+        summary=tuple(split.text for split in mix.disagreements[:1]),
+    )
+
+
+def _by_time_known(table: Table, left_out: dict[str, str]) -> tuple[list[Feature], list[Feature]]:
+    """Of a list of diagnoses only the first counts as known at admission: the others hold the complications."""
+    early = [feature for feature in table.features if feature.name not in left_out]
+    late = [feature for feature in table.features if left_out.get(feature.name, LEAK) != LEAK]
+    late += filter(_is_icd, early)
+    early = [first_listed(each) if isinstance(each, Codes) and _is_icd(each) else each for each in early]
+    return with_chapters(early), with_chapters(late)
+
+
+def _predictors(sample: Sample, early: list[Variable], late: list[Variable]) -> tuple[list[Finding], Verdict]:
+    """Facts known at admission are tested without the later ones, which would explain a new treatment away."""
+    first = predictor_findings(sample, early, [], AT_ADMISSION * budget.PREDICTORS)
+    second = predictor_findings(sample, late, early, LATER * budget.PREDICTORS)
+    if findings := [*(first or []), *(second or [])]:
+        return findings, "changed"
+    if not early and not late:
+        return [], "not run"
+    told = (first, second) != (None, None) and patients_overlap(sample, early or late)
+    return [], "no evidence" if told else "too few data"
+
+
+def _taken(columns: list[Variable], sample: Sample) -> list[Variable]:
+    taken = (variable.take(sample.rows) for variable in columns)
+    return [each for each in taken if np.fmax.reduce(each.values) > np.fmin.reduce(each.values)]
+
+
+def _is_icd(feature: Feature) -> bool:
+    return isinstance(feature, Codes) and feature.system != "text"
+
+
+def _title(name: str, table: Table, options: Options) -> str:
+    listed = any(feature.name == name and _is_icd(feature) for feature in table.features)
+    return options.title(name) + (" (the first listed)" if listed else "")

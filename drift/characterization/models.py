@@ -42,12 +42,12 @@ class View(Frozen):
 
 class Characterization(Frozen):
     event: str
-    """What counts as the outcome. For a number, that is its top bin."""
+    """What counts as the outcome. For a number, that is a value over its median."""
     overall: View
-    chapters: dict[str, View] = {}
-    chapter_associations: dict[Method, dict[str, Values]] = {}
+    chapters: dict[str, View]
+    chapter_associations: dict[Method, dict[str, Values]]
     """How having a code of each chapter goes with the outcome."""
-    codes: dict[str, dict[str, Course]] = {}
+    codes: dict[str, dict[str, Course]]
     """List of codes → code → its course, commonest first."""
 
 
@@ -61,7 +61,7 @@ class Split(Frozen):
     case_mix: float
     rest: float
     disagrees: bool
-    """The crude change and the rest are both beyond chance, and point in opposite directions."""
+    """The crude change misleads: the case mix reverses it, hides a change, or accounts for it."""
     text: str
 
 
@@ -69,9 +69,10 @@ class CaseMix(Frozen):
     adjusted_on: tuple[str, ...]
     left_out: dict[str, str]
     """Column → why it is not adjusted on."""
+    baseline: tuple[str, ...]
     observed: Values
     expected: Values
-    """From a model of all periods together, which doesn't know the date."""
+    """The rate that each period's patients would have had in the baseline's periods."""
     margin: Values
     """Half the width of the 95% range of the observed rate around the expected one."""
     splits: tuple[Split, ...] = ()

@@ -1,0 +1,131 @@
+"""A model trained on the past, and scored on each later period."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtr
+from scipy.stats import rankdata
+
+from drift import budget
+from drift.characterization.logistic import fit
+from drift.characterization.models import Performance
+from drift.characterization.sample import Sample
+from drift.characterization.wording import when
+from drift.findings.shapes import course_of_estimate
+from drift.result import Finding, per_period
+
+FOLDS = 4
+FEWEST_SHOWN, FEWEST_TESTED = 5, 20
+"""Rows with the outcome, and rows without it."""
+LEAST_AUROC, LEAST_FALL = 0.6, 0.03
+Z = 1.96
+
+
+@dataclass(frozen=True)
+class Aurocs:
+    """Each period's AUROC, with what its variance needs."""
+
+    values: np.ndarray
+    counts: np.ndarray
+    """(2, periods): rows without the outcome and with it. Both are 0 where either is too few."""
+    spread: np.ndarray
+    """(2,): the variance of a row's placement in the other class (DeLong), over all periods."""
+
+    @property
+    def variances(self) -> np.ndarray:
+        return self.spread @ (1 / np.where(self.counts > 0, self.counts, np.nan))
+
+    def pooled(self, periods: np.ndarray) -> tuple[float, float]:
+        """The mean of these periods by precision, and its variance."""
+        precision = np.nan_to_num(1 / self.variances[periods])
+        total = max(precision.sum(), 1e-9)
+        return float(precision @ np.nan_to_num(self.values[periods]) / total), float(1 / total)
+
+    def merged(self, periods: np.ndarray) -> "Aurocs":
+        """With these periods as one, in the place of their last, so that no change is dated among them."""
+        values, counts = np.where(periods, np.nan, self.values), np.where(periods, 0, self.counts)
+        last = np.flatnonzero(periods)[-1]
+        values[last], counts[:, last] = self.pooled(periods)[0], self.counts @ periods
+        return Aurocs(values, counts, self.spread)
+
+
+def performance(sample: Sample, terms: np.ndarray) -> tuple[Performance | None, list[Finding]]:
+    """Every row, past or later, is scored by a model of the past's other folds, and so on equal terms."""
+    past, folds = sample.baseline[sample.period], sample.folds(FOLDS)
+    if past.all() or min(sample.y[past].sum(), (1 - sample.y[past]).sum()) < FEWEST_TESTED:
+        return None, []
+    log_odds = np.zeros(len(sample))
+    for fold in range(FOLDS):
+        train = past & (folds != fold)
+        log_odds[folds == fold] = fit(terms[train], sample.y[train]).log_odds(terms[folds == fold])
+    aurocs, rows = _aurocs(log_odds, sample), sample.per_period()
+    rows = np.where(rows > 0, rows, np.nan)
+    result = Performance(
+        trained_until=sample.periods.labels[sample.period[past].max()],
+        auroc=per_period(aurocs.values),
+        auroc_margin=per_period(Z * np.sqrt(aurocs.variances)),
+        observed=per_period(sample.per_period(sample.y) / rows),
+        predicted=per_period(sample.per_period(expit(log_odds)) / rows),
+    )
+    return result, _findings(aurocs, result.trained_until, sample)
+
+
+def _aurocs(scores: np.ndarray, sample: Sample) -> Aurocs:
+    values, counts, squares = np.full(sample.groups, np.nan), np.zeros((2, sample.groups)), np.zeros(2)
+    order = np.argsort(sample.period, kind="stable")
+    for period, rows in enumerate(np.split(order, np.cumsum(sample.per_period())[:-1])):
+        y, ranks = sample.y[rows], rankdata(scores[rows])
+        if min(y.sum(), len(y) - y.sum()) < FEWEST_SHOWN:
+            continue
+        for label in (0, 1):
+            own = y == label
+            placements = (ranks[own] - rankdata(ranks[own])) / (~own).sum()
+            counts[label, period] = own.sum()
+            squares[label] += own.sum() * placements.var()
+        values[period] = placements.mean()
+    freedom = counts.sum(axis=1) - np.count_nonzero(counts[0])
+    return Aurocs(values, counts, np.maximum(squares / np.maximum(freedom, 1), 1e-4))
+
+
+def _findings(aurocs: Aurocs, trained_until: str, sample: Sample) -> list[Finding]:
+    """Tests for a fall in each later period, and from each to the end. The clearest fall is reported."""
+    place = np.arange(sample.groups)
+    later = sample.tested[~sample.baseline[sample.tested]]
+    windows = [*(place >= start for start in later), *(place == period for period in later[:-1])]
+    windows = [window for window in windows if (aurocs.counts @ window).min() >= FEWEST_TESTED]
+    past, past_variance = aurocs.pooled(sample.baseline)
+    if not windows or past < LEAST_AUROC:
+        return []
+    values, variances = np.array([aurocs.pooled(window) for window in windows]).T
+    z = (values - past) / np.sqrt(variances + past_variance)
+    p = budget.adjusted(float(ndtr(z.min())), len(windows), budget.PERFORMANCE)
+    if p >= budget.ALPHA:
+        return []
+    aurocs = aurocs.merged(sample.baseline)
+    changes = course_of_estimate(aurocs.values, np.sqrt(aurocs.variances), sample.periods).changes
+    compared = [(aurocs.pooled(change.before), aurocs.pooled(change.after), change) for change in changes]
+    falls = [
+        ((after - before) / np.sqrt(one + other), before, after, change)
+        for (before, one), (after, other), change in compared
+        if before - after >= LEAST_FALL or change.shape == "recurring"
+    ]
+    if not falls:
+        return []
+    _, before, after, change = min(falls, key=lambda fall: fall[0])
+    brief = f"the AUROC of a model trained up to {trained_until} went from {before:.2f} to {after:.2f}"
+    period, until = change.dates(sample.periods.labels)
+    return [
+        Finding(
+            kind="performance",
+            feature=None,
+            period=period,
+            until=until,
+            before=round(before, 6),
+            after=round(after, 6),
+            shape=change.shape,
+            p_adjusted=p,
+            strength=round(2 * abs(before - after), 4),
+            brief=brief,
+            text=f"{when(change, sample.periods.labels)}, {brief}.",
+        )
+    ]
