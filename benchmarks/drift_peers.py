@@ -1,0 +1,136 @@
+"""Steps 1 and 2 against NannyML's univariate drift and Evidently's drift preset; step 3; ten times the rows.
+
+python benchmarks/drift_peers.py DATA [--shuffles N] [--survey-shuffles N]
+
+DATA holds the folders `srag_maternal` and `nhds`. The peers hold Plotly below 6, so uv (`pip install uv`)
+installs each in an environment of its own, from the pins in `peers/`.
+Every tool runs on one thread, in a fresh process.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import typer
+from uv import find_uv_bin
+
+from drift import Options
+from drift.periods import FREQUENCY
+from drift.prepared import Codes, Number, prepare
+from drift.tables import as_text, match_columns, read_table
+from tee4ehr.readers import nhds
+
+PEERS = Path(__file__).parent / "peers"
+QUIET = {
+    "NML_DISABLE_USAGE_LOGGING": "1",
+    "DO_NOT_TRACK": "1",
+    "EVIDENTLY_DISABLE_TELEMETRY": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTHONWARNINGS": "ignore",
+}
+SIMULATED_ROWS = 20_000
+
+
+def environment(peer: str, parent: Path) -> Path:
+    python, uv = parent / peer / ("Scripts" if os.name == "nt" else "bin") / "python", find_uv_bin()
+    subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, parent / peer], check=True)
+    subprocess.run([uv, "pip", "sync", "-q", "-p", python, PEERS / f"{peer}.txt"], check=True)
+    return python
+
+
+def store(folder: Path, frame: pd.DataFrame, options: Options, steps: str) -> Path:
+    """We get the table as it was read. The peers get the columns that we compare, already typed."""
+    table, typed = prepare(frame, options), {}
+    assert len(table) == len(frame) and table.periods.unit is not None
+    for feature in table.features:
+        if isinstance(feature, Number):
+            typed[feature.name] = pd.Series(feature.values)
+        else:
+            names = match_columns(frame, feature.name) if isinstance(feature, Codes) else [feature.name]
+            typed |= {name: as_text(frame[name]) for name in names}
+    frequency = FREQUENCY[table.periods.unit]
+    starts = pd.PeriodIndex(table.periods.labels, freq=frequency).start_time
+    setup = {
+        "numbers": [name for name, column in typed.items() if column.dtype == float],
+        "categories": [name for name, column in typed.items() if column.dtype != float],
+        "frequency": frequency,
+        "options": options.model_dump() | {"steps": steps},
+    }
+    folder.mkdir()
+    frame.to_parquet(folder / "raw.parquet")
+    pd.DataFrame(typed).assign(time=starts[table.periods.of_row]).to_parquet(folder / "typed.parquet")
+    (folder / "setup.json").write_text(json.dumps(setup), encoding="utf-8")
+    return folder
+
+
+def run(tool: str, folder: Path, shuffles: int = 0, python: Path | str = sys.executable) -> dict[str, Any]:
+    command = [python, PEERS / "run.py", tool, folder, str(shuffles)]
+    printed = subprocess.run(command, env=os.environ | QUIET, check=True, stdout=subprocess.PIPE).stdout
+    found = json.loads(printed.splitlines()[-1])
+    line = f"{folder.name:24}{tool:10}{found['seconds']:6.1f} s of CPU, {found['alarms']:4} alarms"
+    if shuffles:
+        line += (
+            f"; alarms in {np.count_nonzero(found['shuffled'])} of {shuffles} shuffles: {found['shuffled']}"
+        )
+    print(line, flush=True)
+    return found
+
+
+def simulated(rows: int) -> pd.DataFrame:
+    """Twenty numbers and twenty categories over eight years. One of each changes halfway."""
+    random = np.random.default_rng(0)
+    year = random.integers(2012, 2020, rows)
+    numbers, levels = random.normal(size=(rows, 20)), random.integers(5, size=(rows, 20))
+    numbers[:, 0] += 0.5 * (year > 2015)
+    levels[year > 2015, 0] //= 2
+    died = random.random(rows) < 1 / (1 + np.exp(2 - numbers[:, 1]))
+    columns = {f"lab {n}": numbers[:, n].round(2) for n in range(20)}
+    columns |= {f"fact {n}": np.array(list("ABCDE"))[levels[:, n]] for n in range(20)}
+    return pd.DataFrame(columns | {"year": year, "died": died.astype(int)})
+
+
+def main(
+    data: Path,
+    shuffles: int = 5,
+    survey_shuffles: int = 0,
+    environments: Path = Path(tempfile.gettempdir()) / "tee4ehr-peers",
+) -> None:
+    environments.mkdir(mode=0o700, exist_ok=True)
+    pythons = {peer: environment(peer, environments) for peer in ("nannyml", "evidently")}
+    survey, maternal = nhds.read(data / "nhds"), read_table(data / "srag_maternal" / "srag_maternal.csv.gz")
+    by_quarter = Options(time="dt_sint", period="quarter", outcome="death=death")
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        tables = {
+            store(scratch / "srag_maternal", maternal, by_quarter, "1,2"): shuffles,
+            store(scratch / "nhds", survey, nhds.OPTIONS, "1,2"): survey_shuffles,
+        }
+        peers = {
+            table: {peer: run(peer, table, tables[table], pythons[peer]) for peer in pythons}
+            for table in tables
+        }
+        for table, theirs in peers.items():
+            seconds = run("ours", table, tables[table])["seconds"]
+            for peer, found in theirs.items():
+                print(f"  {seconds / found['seconds']:.2f} times the CPU time of {peer}")
+
+        run("ours", store(scratch / "nhds, all three steps", survey, nhds.OPTIONS, "1,2,3"))
+        yearly = Options(time="year", outcome="died")
+        once, tenfold = (
+            run("ours", store(scratch / f"{rows:,} simulated rows", simulated(rows), yearly, "1,2"))[
+                "seconds"
+            ]
+            for rows in (SIMULATED_ROWS, 10 * SIMULATED_ROWS)
+        )
+        print(f"  ten times the rows take {tenfold / once:.1f} times as long")
+
+
+if __name__ == "__main__":
+    typer.run(main)
