@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from drift import icd
+from drift.characterization.event import as_event
 from drift.options import Options
 from drift.prepared import Category, Codes, Feature, Number, Table
 from drift.prepared.table import indicators
@@ -18,8 +19,6 @@ MIN_ROWS = 10
 MAX_TOKENS = 1500
 """The commonest tokens with `MIN_ROWS` rows get a vector."""
 BINS = 6
-HIGH_OUTCOME = 0.75
-"""An outcome that is a number counts as an event above this quantile."""
 
 
 @dataclass(frozen=True)
@@ -63,19 +62,16 @@ def corpora(table: Table, options: Options) -> list[Corpus]:
     return [corpus for corpus in built if corpus.embedded >= 2]
 
 
-def events(table: Table) -> np.ndarray:
-    """Marks the rows that carry the outcome's token."""
-    outcome = table.outcome
-    if outcome is None or not outcome.known.any():
-        return np.zeros(len(table), dtype=bool)
-    return outcome.values > (0 if outcome.binary else np.nanquantile(outcome.values, HIGH_OUTCOME))
+def events(table: Table, options: Options) -> np.ndarray:
+    """Marks the rows that carry the outcome's token. A number is cut as in step 2."""
+    event = as_event(table.outcome, options)
+    return event.happened == 1 if event else np.zeros(len(table), dtype=bool)
 
 
 def outcome_name(table: Table, options: Options) -> str:
-    assert table.outcome is not None
-    if not table.outcome.binary:
-        return f"{options.title(table.outcome.name)} in its top quarter"
-    return options.outcome_label or options.title(options.outcome or table.outcome.name)
+    """Completes "those who …"."""
+    event = as_event(table.outcome, options)
+    return event.name if event else "had the outcome"
 
 
 def binned(number: Number) -> Category:
@@ -90,14 +86,19 @@ def binned(number: Number) -> Category:
         width = widths[np.argmin(np.abs(np.log(widths * BINS / spread)))]
         edges = np.round(np.arange(ends[0] // width + 1, np.ceil(ends[1] / width)) * width, 12)
     if len(known) and np.bincount(np.digitize(known, edges)).max() > len(known) / 2:
-        above = known[known > known.min()]
-        quantiles = np.quantile(known, np.arange(1, BINS) / BINS, method="lower")
-        edges = np.union1d(quantiles[quantiles > known.min()], [])
-        edges = edges if len(edges) or not len(above) else np.array([above.min()])
-    texts = [f"{edge:.10g}" for edge in edges]
+        edges = _quantile_edges(known)
+    texts = [f"{edge:.12g}" for edge in edges]
     inner = [f"{low} to under {high}" for low, high in pairwise(texts)]
     levels = (f"under {texts[0]}", *inner, f"{texts[-1]} or more") if texts else ("recorded",)
     return Category(number.name, levels, np.where(number.blank, -1, np.digitize(number.values, edges)))
+
+
+def _quantile_edges(known: np.ndarray) -> np.ndarray:
+    """Rounded to three digits of their distance from the least value, which may fill several quantiles."""
+    least = known.min()
+    edges = np.quantile(known, np.arange(1, BINS) / BINS, method="lower")
+    edges = edges[edges > least] if edges[-1] > least else np.unique(known)[1:2]
+    return np.unique([round(float(edge), 2 - int(np.floor(np.log10(edge - least)))) for edge in edges])
 
 
 def _corpus(method: Method, features: list[Feature], rows: int, options: Options) -> Corpus:
@@ -115,9 +116,9 @@ def _corpus(method: Method, features: list[Feature], rows: int, options: Options
 
     carried = indicators(row, token, (rows, len(tokens)))
     counts = carried.sum(axis=0)
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    ranked = np.argsort(-counts, kind="stable")
+    order, place = ranked[: np.count_nonzero(counts)], np.argsort(ranked)
     embedded = min(MAX_TOKENS, int((counts >= MIN_ROWS).sum()))
-    place = np.argsort(np.argsort(-counts, kind="stable"))
 
     groups = {chapter: index for index, chapter in enumerate(dict.fromkeys(filter(None, chapters)))}
     group = np.array([groups[chapter] if (chapter := chapters[old]) else -1 for old in order], dtype=int)
@@ -141,7 +142,7 @@ def _corpus(method: Method, features: list[Feature], rows: int, options: Options
 def _token(feature: Feature, level: str, options: Options) -> Token:
     if isinstance(feature, Codes):
         meaning = icd.describe(level, feature.system)
-        name = f"{level} {meaning}" if meaning else f"{options.title(feature.name)}: {level}"
+        name = f"{level} ({meaning})" if meaning else f"{options.title(feature.name)}: {level}"
         return Token(feature=feature.name, level=level, kind="code", name=name)
     name = f"{options.title(feature.name)}: {level}"
     return Token(

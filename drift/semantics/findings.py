@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drift import budget
+from drift.findings import words
 from drift.findings.shapes import Change, course_of_share
+from drift.findings.stretches import SMALLEST_H, cohens_h
 from drift.options import Options
 from drift.prepared import Number, Table
 from drift.result import Evidence, Finding, per_period
@@ -16,7 +17,6 @@ from drift.semantics.shifts import Study, studies
 
 MOST_TOKENS = 12
 """Per corpus, those with the strongest counts."""
-SMALLEST_H = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class Move:
     def strength(self) -> float:
         """Cohen's h."""
         shift = self.shifts[self.token]
-        return float(abs(np.diff(2 * np.arcsin(np.sqrt(np.divide(shift.counts, shift.totals))))[0]))
+        return float(cohens_h(*np.divide(shift.counts, shift.totals)))
 
 
 def semantic_findings(table: Table, options: Options) -> list[Finding]:
     """Strongest first. An embedding is trained only if the counts have a candidate for it."""
-    if not events(table).any():
+    if not events(table, options).any():
         return []
     found = [_finding(study, move, options) for study in studies(table, options) for move in moves(study)]
     return sorted(found, key=lambda finding: -finding.strength)
@@ -60,12 +60,12 @@ def moves(study: Study) -> list[Move]:
 
 def _candidates(study: Study) -> Iterator[int]:
     """A column's levels exclude each other, so that its strongest one tells the change."""
-    p, told = study.counts.p_adjusted, set()
-    for place in np.argsort(p, kind="stable")[: (p < budget.ALPHA).sum()]:
+    told = set()
+    for place in study.counts.candidates:
         token = study.corpus.tokens[place]
         if token.kind in ("code", "chapter") or token.feature not in told:
             told.add(token.feature)
-            yield int(place)
+            yield place
 
 
 def _finding(study: Study, move: Move, options: Options) -> Finding:
@@ -73,11 +73,14 @@ def _finding(study: Study, move: Move, options: Options) -> Finding:
     token, (before, after) = shift.token, np.divide(shift.counts, shift.totals)
     period, until = change.dates(study.table.periods.labels)
     subject = f"the chapter “{token.name}”" if token.kind == "chapter" else f"“{token.name}”"
-    moved = f"{subject} moved {'toward' if shift.change > 0 else 'away from'} the outcome ({outcome})"
+    direction = "toward" if shift.change > 0 else "away from"
     if change.shape == "recurring":
-        when = f"Every year, with peaks from {period} to {until}"
+        labels = study.table.periods.labels
+        when = f"every {words.season(labels, change.after)}, against {words.season(labels, change.before)}"
     else:
-        when = f"From {period} to {until}" if until else f"In {period}"
+        when = words.when(period, until)
+    moved = f"{subject} moved {direction} those who {outcome}"
+    shares = " to ".join(map(words.counted, shift.counts, shift.totals))
     return Finding(
         kind="semantic",
         feature=token.feature,
@@ -87,14 +90,15 @@ def _finding(study: Study, move: Move, options: Options) -> Finding:
         before=before,
         after=after,
         shape=change.shape,
-        p_adjusted=study.counts.p_adjusted[move.token],
-        text=f"{when}, {moved}: its share among those with the outcome went from {before:.1%} of "
-        f"{shift.totals[0]:,} to {after:.1%} of {shift.totals[1]:,}{_medians(study, move, options)} "
-        f"({study.corpus.method} similarity {shift.change:+.2f}).",
+        p_adjusted=study.counts.candidates[move.token],
+        text=words.sentence(
+            f"{when}, {moved} ({study.corpus.method} similarity {shift.change:+.2f}): "
+            f"among them it went from {shares}{_medians(study, move, options)}"
+        ),
         strength=move.strength,
         brief=moved,
         evidence=Evidence(
-            title=f"{token.name}, among those with the outcome",
+            title=f"{token.name}, among those who {outcome}",
             counts=tuple(study.counts.carrying[move.token]),
             totals=tuple(study.counts.totals[move.token]),
             fitted=per_period(move.fitted),
@@ -109,7 +113,7 @@ def _medians(study: Study, move: Move, options: Options) -> str:
     if not isinstance(feature, Number):
         return ""
     before, after = (
-        f"{np.nanmedian(feature.values[study.event & np.isin(study.table.periods.of_row, side)]):.4g}"
+        words.number(np.nanmedian(feature.values[study.event & np.isin(study.table.periods.of_row, side)]))
         for side in (move.change.before, move.change.after)
     )
     return "" if before == after else f", and their median {options.title(name)} from {before} to {after}"

@@ -14,7 +14,7 @@ class Token(Frozen):
     level: str
     kind: Literal["code", "category", "bin", "chapter"]
     name: str
-    """For reading: "428.0 Congestive heart failure", "Age: 60 to under 70"."""
+    """For reading: "276.2 (Acidosis)", "Age: 60 to under 70"."""
 
 
 class Shift(Frozen):
@@ -71,7 +71,7 @@ class Clustering(Frozen):
 
 class Semantics(Frozen):
     outcome: str | None = None
-    """What the outcome's token stands for."""
+    """What the outcome's token stands for. Completes "those who …"."""
     embeddings: tuple[Embedding, ...] = ()
     clustering: Clustering | None = None
     notes: tuple[str, ...] = ()

@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from drift import budget
+from drift.findings.stretches import fisher
 from drift.options import Options
 from drift.prepared import Table
 from drift.result import per_period
 from drift.semantics.corpus import Corpus, corpora, events
-from drift.semantics.counts import ENOUGH, Counts, count, fisher
+from drift.semantics.counts import ENOUGH, Counts, count
 from drift.semantics.models import Shift
 from drift.semantics.space import Space, embed
 
@@ -54,10 +55,12 @@ class Study:
         rose = counts[1] / totals[1] > counts[0] / totals[0]
         confirmed = (
             np.where(rose, change > np.maximum(high, 0), change < np.minimum(low, 0))
-            & (self.counts.p_adjusted[tokens] < budget.ALPHA)
-            & (fisher(counts[0], totals[0], counts[1], totals[1]) < budget.ALPHA)
+            & np.isin(tokens, list(self.counts.candidates))
             & (counts.max(axis=0) >= ENOUGH)
         )
+        for i in np.flatnonzero(confirmed):
+            p = fisher(counts[0, i], totals[0, i], counts[:, i].sum(), totals[:, i].sum())
+            confirmed[i] = p < budget.ALPHA
         return {
             int(token): Shift(
                 token=self.corpus.tokens[token],
@@ -98,7 +101,7 @@ class Study:
 
 def studies(table: Table, options: Options) -> list[Study]:
     whole, keep = corpora(table, options), table.independent
-    event, table = events(table)[keep], table.take(keep)
+    event, table = events(table, options)[keep], table.take(keep)
     tested = [corpus.take(keep) for corpus in whole]
     return [
         Study(corpus, table, event, count(corpus, table, event, len(tested)), options.seed)
