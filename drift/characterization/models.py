@@ -36,7 +36,7 @@ class View(Frozen):
     """P(y): the rows in each class of the outcome."""
     associations: dict[Method, dict[str, Values]]
     centroids: dict[str, Values]
-    """Each class's cosine distance from its own centroid in the first period that has one."""
+    """Each class's cosine distance from its own centroid in the first period that has enough of it."""
     profiles: dict[str, Profile]
 
 
