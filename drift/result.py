@@ -6,10 +6,12 @@ from math import isfinite
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import ValidationError, computed_field
+from pydantic import Field, ValidationError, computed_field
 
+from drift.characterization.models import CaseMix, Characterization, Performance
 from drift.errors import InputError
 from drift.options import Frozen, Options
+from drift.semantics.models import Semantics
 
 REVISION = 2
 """Rises whenever the same table and options would give another result. Stored results are keyed by it."""
@@ -130,9 +132,9 @@ class Profile(Frozen):
     """P(x) and the blanks of one feature, in each period."""
 
     blanks: tuple[int, ...]
-    levels: dict[str, tuple[int, ...]] = {}
+    levels: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """Rows with each of the commonest levels or codes."""
-    chapters: dict[str, tuple[int, ...]] = {}
+    chapters: dict[str, tuple[int, ...]] = Field(default_factory=dict)
     """Rows with any code of each ICD chapter."""
     quartiles: tuple[PerPeriod, ...] = ()
     """A number's lower quartile, median and upper quartile."""
@@ -150,13 +152,17 @@ class Result(Frozen):
     """Reason → rows."""
     notes: tuple[str, ...] = ()
     detection: Detection | None = None
+    characterization: Characterization | None = None
+    case_mix: CaseMix | None = None
+    performance: Performance | None = None
+    semantics: Semantics | None = None
     verdicts: Verdicts = Verdicts()
     summary: tuple[str, ...] = ()
     summary_findings: tuple[tuple[int, ...], ...] = ()
     """For each sentence of the summary, the places in `findings` of what it tells."""
     findings: tuple[Finding, ...] = ()
-    profiles: dict[str, Profile] = {}
-    same_as: dict[str, tuple[str, ...]] = {}
+    profiles: dict[str, Profile] = Field(default_factory=dict)
+    same_as: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """Feature → the columns that say the same, and that it stands for."""
 
     @property

@@ -18,6 +18,7 @@ PENALTY = 15
 LONE_STEP_MARGIN = 4
 TREND_PERIODS = 4
 MOST_KNOTS = 24
+SEASON_PERIODS = 10
 PER_YEAR = {"month": 12, "quarter": 4}
 
 
@@ -109,8 +110,8 @@ def _steps_and_trends(series: Series, penalty: float) -> Course:
         cuts = list(run)
         start, end = max(edges[cuts[0] - 1], free), edges[cuts[-1] + 1]
         window = series[start:end]
-        if len(window) >= TREND_PERIODS:
-            foot, top, ramp = _ramp(window)
+        if found := _ramp(window):
+            foot, top, ramp = found
             credit = penalty * (len(cuts) - 1) or -LONE_STEP_MARGIN * penalty / PENALTY
             if window.loss(ramp) <= window.loss(fitted[start:end]) + credit:
                 foot, free, fitted[start:end] = start + foot, start + top, ramp
@@ -133,9 +134,12 @@ def _steps_and_trends(series: Series, penalty: float) -> Course:
     return Course(changes, fitted, len(changes))
 
 
-def _ramp(series: Series) -> tuple[int, int, np.ndarray]:
+def _ramp(series: Series) -> tuple[int, int, np.ndarray] | None:
     """The best line that is flat up to its foot, straight to its top, and flat from there."""
-    knots = np.unique(np.linspace(0, len(series) - 1, MOST_KNOTS).round().astype(int))
+    first, last = _solid(series)
+    if last - first < TREND_PERIODS - 1:
+        return None
+    knots = np.unique(np.linspace(first, last, MOST_KNOTS).round().astype(int))
     foot, top = (knots[side] for side in np.nonzero(knots - knots[:, None] >= TREND_PERIODS - 1))
     steps, weights = series.steps, series.weights / series.weights.sum()
     climb = ((steps - steps[foot, None]) / (steps[top] - steps[foot])[:, None]).clip(0, 1)  # (ramps, periods)
@@ -146,14 +150,23 @@ def _ramp(series: Series) -> tuple[int, int, np.ndarray]:
     return int(foot[best]), int(top[best]), ramps[best]
 
 
+def _solid(series: Series) -> tuple[int, int]:
+    """The first and the last period that a trend may rest on: a tiny one at either end would distort it."""
+    enough = np.median(series.weights) / 4
+    first, last = (int(np.searchsorted(np.cumsum(w), enough)) for w in (series.weights, series.weights[::-1]))
+    return first, len(series) - 1 - last
+
+
 def _waves(series: Series, penalty: float) -> list[Course]:
     """Smooth curves that turn: each of their slow rises and falls is a gradual change."""
-    waves = []
+    waves, (first, last) = [], _solid(series)
     for degree in range(2, min(5, len(series) // (TREND_PERIODS - 1) + 1)):
         time = 2 * (series.steps - series.steps[0]) / np.ptp(series.steps) - 1
         design = np.polynomial.legendre.legvander(time, degree)
         fitted = design @ series.regress(design)
-        turns = [0, *(np.flatnonzero(np.diff(np.diff(fitted) > 0)) + 1), len(series) - 1]
+        turns = np.unique(
+            np.r_[first, np.flatnonzero(np.diff(np.diff(fitted) > 0)) + 1, last].clip(first, last)
+        )
         legs = []
         for start, end in pairwise(turns):
             leg, reach = series[start : end + 1], (end - start) // 6 + 1
@@ -168,7 +181,7 @@ def _waves(series: Series, penalty: float) -> list[Course]:
 
 def _seasons(series: Series, year: int | None, penalty: float) -> list[Course]:
     """A yearly pattern, on top of so few other changes that they can't be what makes it fit."""
-    if year is None or len(series) < 2 * year:
+    if year is None or len(series) < max(2 * year, SEASON_PERIODS):
         return []
     seasons, years = [], len(series) // year
     for harmonics in range(1, min(year // 2, 3) + 1):
@@ -183,7 +196,8 @@ def _seasons(series: Series, year: int | None, penalty: float) -> list[Course]:
             rest = _steps_and_trends(series.minus(effect), penalty)
             underlying = rest.fitted
         else:
-            if len(rest.changes) <= (years - 1) // 2:
+            misfit = series.loss(rest.fitted + effect) - series.loss(series.values)
+            if len(rest.changes) <= (years - 1) // 2 and (years > 2 or misfit < 2 * len(series)):
                 peaks, ebbs = (
                     np.flatnonzero(np.isclose(effect, end)) for end in (effect.max(), effect.min())
                 )

@@ -11,6 +11,8 @@ from drift.options import Options
 from drift.periods import Periods, assign_periods
 from drift.prepared.codes import read_codes
 from drift.prepared.columns import read_feature
+from drift.prepared.person import find_person
+from drift.prepared.restating import duplicates, restating
 from drift.prepared.table import Feature, Number, Outcome, Table
 from drift.tables import as_numbers, as_text, filter_rows, find_column, match_columns
 
@@ -33,17 +35,33 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
     rows = wanted[dated]
     frame = frame.iloc[rows] if len(rows) < len(frame) else frame
 
-    roles = {time, person, outcome.name if outcome else None}
-    features, set_aside = _features(frame, [name for name in frame.columns if name not in roles], options)
+    periods = replace(periods, of_row=periods.of_row[dated])
+    outcome = outcome and replace(outcome, values=outcome.values[rows])
+
+    free = [name for name in frame.columns if name not in {time, person, outcome and outcome.name}]
+    insisted = _matching(frame, [name for name in options.features if not set(name) & set("*?[")])
+    typed = _matching(frame, [*options.code_lists, *options.categories, *options.numbers]) | insisted
+    found = None if person else find_person(frame, [name for name in free if name not in typed])
+    person = person or found
+
+    features, set_aside = _features(frame, [name for name in free if name != found], options)
+    doubted = [feature for feature in features if feature.name not in insisted]
+    set_aside |= restating(doubted, frame[time], periods.of_row, outcome)
+    same_as = duplicates([feature for feature in doubted if feature.name not in set_aside])
+    gone = set(set_aside).union(*same_as.values())
+    features = [feature for feature in features if feature.name not in gone]
+    if found:
+        set_aside[found] = "looks like a person's number, and is used as --person"
     independent = _one_row_each(frame[person], options.seed) if person else np.ones(len(frame), dtype=bool)
     return Table(
-        periods=replace(periods, of_row=periods.of_row[dated]),
+        periods=periods,
         features=tuple(features),
-        outcome=outcome and replace(outcome, values=outcome.values[rows]),
+        outcome=outcome,
         independent=independent,
         set_aside=set_aside,
         dropped={reason: count for reason, count in dropped.items() if count},
         notes=tuple(_notes(frame, periods, features, independent)),
+        same_as=same_as,
     )
 
 

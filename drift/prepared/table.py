@@ -1,6 +1,6 @@
 """The prepared table and its three kinds of feature. Every array has one entry per row unless it says so."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -104,6 +104,8 @@ class Table:
     dropped: dict[str, int]
     """Reason → rows."""
     notes: tuple[str, ...]
+    same_as: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Feature → the columns that say the same, and that it stands for."""
 
     def __len__(self) -> int:
         return len(self.independent)

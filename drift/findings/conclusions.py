@@ -1,0 +1,52 @@
+"""Every test of a report, the four verdicts and the summary. None of it needs the descriptive steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from drift.characterization.findings import OutcomeFindings, outcome_findings
+from drift.findings.search import share_findings
+from drift.findings.summary import Line, Summary
+from drift.options import Options
+from drift.prepared import Table
+from drift.result import Finding, Verdict, Verdicts
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    findings: tuple[Finding, ...]
+    """Strongest first."""
+    verdicts: Verdicts
+    summary: list[Line]
+    outcome: OutcomeFindings
+
+
+def conclude(table: Table, options: Options) -> Conclusions:
+    shares = share_findings(table, options)
+    outcome = outcome_findings(table, options) if 2 in options.steps else OutcomeFindings()
+    found = [*shares.findings, *outcome.findings]
+    if 3 in options.steps:
+        from drift.semantics.findings import semantic_findings
+
+        found += _unless_recoded(semantic_findings(table, options), shares.findings)
+    findings = tuple(sorted(found, key=lambda finding: -finding.strength))
+
+    def verdict(topic: str, asked: bool) -> Verdict:
+        if any(finding.topic == topic for finding in findings):
+            return "changed"
+        return "no evidence" if topic in shares.tested else "too few data" if asked else "not run"
+
+    verdicts = Verdicts(
+        patients=verdict("patients", True),
+        recording=verdict("recording", True),
+        outcome=verdict("outcome", table.outcome is not None),
+        predictors=outcome.predictors,
+    )
+    return Conclusions(
+        findings, verdicts, Summary(table, options, findings, verdicts, outcome).lines(), outcome
+    )
+
+
+def _unless_recoded(moves: Sequence[Finding], shares: Sequence[Finding]) -> list[Finding]:
+    """A code that is renamed leaves the outcome with its name, and that is no clinical change."""
+    recoded = {(f.feature, code) for f in shares if f.kind == "recoding" for code in (f.level, *f.successors)}
+    return [move for move in moves if (move.feature, move.level) not in recoded]

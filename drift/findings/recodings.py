@@ -1,0 +1,126 @@
+"""Codes and categories that appear or vanish, and which of them took over from which."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from drift.findings.series import Series
+from drift.findings.shapes import PENALTY
+from drift.findings.shares import Shares
+from drift.prepared import Category, Codes, Table
+
+GONE = 0.05
+"""A code is absent at this share of its rate."""
+ALIKE = 0.7
+NEARBY_ROWS = 40
+"""Volumes are compared over as many periods around the change as give the old code this many rows."""
+FEWEST_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Span:
+    """The periods in which a code is in use, up to `end` and without it."""
+
+    start: int
+    end: int
+
+
+def span(counts: np.ndarray, totals: np.ndarray) -> Span:
+    end = _vanishes(counts, totals)
+    return Span(end - _vanishes(counts[:end][::-1], totals[:end][::-1], backwards=True), end)
+
+
+def _vanishes(counts: np.ndarray, totals: np.ndarray, *, backwards: bool = False) -> int:
+    """The first period from which the code stays absent, or the number of periods."""
+    places = np.flatnonzero(totals)
+    if len(places) < 2:
+        return len(totals)
+    hits, rows = np.cumsum(counts[places]), np.cumsum(totals[places])
+    before, after = hits[:-1] / rows[:-1], (hits[-1] - hits[:-1]) / (rows[-1] - rows[:-1])
+    if not (after <= GONE * before).any():
+        return len(totals)
+    losses = Series(counts[places] / totals[places], totals[places], places, True).flat_losses()
+    gain = losses[0, -1] - losses[0, 1:-1] - losses[1:-1, -1]
+    loose, strict = (np.where(after <= ratio * before, gain, 0) for ratio in (GONE, GONE / 5))
+    if loose.max() <= PENALTY:
+        return len(totals)
+    cut = (strict if strict.max() > 0.75 * loose.max() else loose).argmax()  # or a slow start is dated late
+    return int(places[cut] + 1 if backwards else places[cut + 1])
+
+
+def successors(table: Table, shares: Shares, vanished: Mapping[int, int]) -> dict[int, list[int]]:
+    """For each level that vanishes in the given period, the levels that took over, commonest first."""
+    feature, found = shares.feature, {}
+    arrivals = {old: _arrivals(shares, old, cut) for old, cut in vanished.items()}
+    if isinstance(feature, Codes):
+        for old, volumes in arrivals.items():
+            for stem in _stems(feature, shares.levels[old]):
+                family = [new for new in volumes if shares.levels[new].startswith(stem)]
+                if sum(volumes[new] for new in family) >= 0.5:
+                    found[old] = sorted(family, key=lambda new: -volumes[new])
+                    break
+    taken = {new for family in found.values() for new in family}
+    pairs = [
+        (old, new)
+        for old, volumes in arrivals.items()
+        for new, volume in volumes.items()
+        if old not in found and new not in taken and 0.5 <= volume <= 2
+    ]
+    for cosine, (old, new) in sorted(
+        zip(_cosines(table, shares, pairs, vanished), pairs, strict=True), reverse=True
+    ):
+        if cosine >= ALIKE and old not in found and new not in taken:
+            found[old] = [new]
+            taken.add(new)
+    return found
+
+
+def _stems(codes: Codes, code: str) -> Iterator[str]:
+    """What a split's codes start with, and then what siblings do."""
+    yield code
+    if codes.system != "text" and len(code.partition(".")[2]) > 1:
+        yield code[:-1]
+
+
+def _arrivals(shares: Shares, old: int, cut: int) -> dict[int, float]:
+    """The levels that appear at the cut, with their volume as a multiple of the old one's."""
+    counts, totals = shares.counts, shares.totals
+    start = max(0, cut - 1 - int(np.searchsorted(np.cumsum(counts[old, :cut][::-1]), NEARBY_ROWS)))
+    rate = counts[old, start:cut].sum() / totals[start:cut].sum()
+    end = cut + 1 + int(np.searchsorted(np.cumsum(totals[cut:]) * rate, NEARBY_ROWS))
+    before, after = (
+        counts[:, side].sum(axis=1) / totals[side].sum() for side in (slice(cut), slice(cut, end))
+    )
+    appears = (before <= GONE * after) & (after > 0) & (counts[:, cut:].sum(axis=1) >= FEWEST_ROWS)
+    return {int(new): after[new] / rate for new in np.flatnonzero(appears)}
+
+
+def _cosines(
+    table: Table, shares: Shares, pairs: Sequence[tuple[int, int]], vanished: Mapping[int, int]
+) -> list[float]:
+    """How alike the company of the two levels is: the other codes of their rows or, without any, the categories."""
+    if not pairs:
+        return []
+    feature = shares.feature
+    assert isinstance(feature, Codes | Category)
+    company: list[Codes | Category] = [each for each in table.features if isinstance(each, Codes)]
+    company = company or [
+        each for each in table.features if isinstance(each, Category) and each is not feature
+    ]
+    if not company:
+        return [1.0] * len(pairs)
+    others = sparse.hstack([each.indicators() for each in company], format="csr")
+    together = sparse.csr_array(feature.indicators().T @ others)  # (levels, company)
+    lasting = {}
+    for cut in set(vanished.values()):
+        early = table.periods.of_row < cut
+        before, after = (others.T @ (side / side.sum()) for side in (early, ~early))
+        lasting[cut] = np.minimum(before, after) > GONE * np.maximum(before, after)
+    cosines = []
+    for old, new in pairs:
+        first, second = together[[old, new]].toarray()[:, lasting[vanished[old]]]
+        lengths = np.linalg.norm(first) * np.linalg.norm(second)
+        cosines.append(float(first @ second / lengths) if lengths else 0.0)
+    return cosines

@@ -1,0 +1,130 @@
+"""Tests every share under one correction, and dates those that vary."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from drift.characterization.event import as_event
+from drift.findings.recodings import GONE, Span, span, successors
+from drift.findings.shapes import Change, course_of_share
+from drift.findings.shares import Shares, chapters, questions
+from drift.findings.stretches import SMALLEST_H, Hit, stretches, varying
+from drift.findings.telling import TOPICS, Teller
+from drift.options import Options
+from drift.prepared import MIN_PERIOD_ROWS, Category, Codes, Number, Table
+from drift.result import Finding
+
+MANY_LEVELS = 30
+"""A category with more levels is read like a list of codes."""
+LEVELS_TOLD = 3
+RENUMBERED = 0.25
+"""When this much of a category's rows lose their level at once, the levels that stay may mean something new."""
+
+
+@dataclass(frozen=True)
+class Search:
+    findings: list[Finding]
+    tested: set[str]
+    """The verdicts for which there was something to test."""
+
+
+def share_findings(table: Table, options: Options) -> Search:
+    table = table.take(table.independent)
+    members = stretches(table.periods, table.per_period() >= MIN_PERIOD_ROWS)
+    asked = [
+        shares
+        for shares in questions(table, as_event(table.outcome, options))
+        if np.count_nonzero(shares.totals) > 1
+    ]
+    tests = len(members) * sum(len(shares.testable) for shares in asked)
+    findings: list[Finding] = []
+    for shares in asked:
+        replaced = _replaced([finding for finding in findings if finding.feature == shares.feature.name])
+        levels = shares.testable
+        if shares.about == "chapter" and replaced:
+            assert isinstance(shares.feature, Codes)
+            shares = chapters(table, shares.kind, shares.feature, shares.among, replaced)
+            levels = shares.testable
+        elif shares.kind == "outcome_profile":
+            recoded = {*replaced, *replaced.values()}
+            levels = levels[[shares.levels[level] not in recoded for level in levels]]
+        if hits := varying(shares.counts, shares.totals, members, levels, tests):
+            findings += _tell(table, options, shares, hits)
+    tested = {TOPICS.get(s.kind, "") for s in asked if len(s.testable) or s.kind == "missingness"}
+    return Search(findings, tested)
+
+
+def _replaced(findings: list[Finding]) -> dict[str, str]:
+    """Code → the code that it took over from, or nothing if it came or went alone."""
+    alone = {f.level or "": "" for f in findings if f.kind in ("new_code", "vanished_code")}
+    return alone | {new: finding.level or "" for finding in findings for new in finding.successors}
+
+
+def _tell(table: Table, options: Options, shares: Shares, hits: list[Hit]) -> list[Finding]:
+    feature = shares.feature
+    coded = isinstance(feature, Codes) or (
+        isinstance(feature, Category) and len(feature.levels) > MANY_LEVELS
+    )
+    if shares.kind != "distribution" or shares.about != "level":
+        told = hits if coded else hits[: 1 if isinstance(feature, Number) else LEVELS_TOLD]
+        return [finding for hit in told for finding in _changes(table, options, shares, hit)]
+
+    periods = len(shares.totals)
+    spans = {hit.level: span(shares.counts[hit.level], shares.totals) for hit in hits}
+    vanished = {level: used.end for level, used in spans.items() if used.end < periods}
+    heirs = successors(table, shares, vanished)
+    inherited = {new: vanished[old] for old, family in heirs.items() for new in family}
+    findings: list[Finding] = []
+    for place, hit in enumerate(hits):
+        if hit.level in inherited:
+            findings += _changes(table, options, shares, hit, Span(inherited[hit.level], periods))
+        elif coded or hit.level in heirs:
+            findings += _turnover(table, options, shares, hit, spans[hit.level], heirs.get(hit.level, []))
+            findings += _changes(table, options, shares, hit, spans[hit.level])
+        elif place < LEVELS_TOLD:
+            findings += _changes(table, options, shares, hit)
+    if coded and isinstance(feature, Category):
+        return list(_renumbered(findings, table.periods.labels))
+    return findings
+
+
+def _changes(
+    table: Table, options: Options, shares: Shares, hit: Hit, used: Span | None = None
+) -> list[Finding]:
+    """The changes of a share while its code is in use."""
+    totals, places = shares.totals, np.arange(len(shares.totals))
+    whole = used is None or used == Span(0, len(totals))
+    if used is not None:
+        totals = totals * ((used.start <= places) & (places < used.end))
+    course = course_of_share(shares.counts[hit.level], totals, table.periods, varies=whole)
+    teller = Teller(table, options, shares, hit, course.fitted)
+    findings = [teller.change(change) for change in course.changes]
+    return [finding for finding in findings if finding.strength >= SMALLEST_H] or findings[: int(whole)]
+
+
+def _turnover(
+    table: Table, options: Options, shares: Shares, hit: Hit, used: Span, heirs: list[int]
+) -> Iterator[Finding]:
+    teller = Teller(table, options, shares, hit, np.array([]))
+    earlier, during, later = np.split(np.arange(len(shares.totals)), [used.start, used.end])
+    if len(earlier):
+        yield teller.turnover(Change("sudden", used.start, None, earlier, during), [])
+    if len(later):
+        yield teller.turnover(Change("sudden", used.end, None, during, later), heirs)
+
+
+def _renumbered(findings: list[Finding], labels: tuple[str, ...]) -> Iterator[Finding]:
+    """In a column that was renumbered, a change at that time, or from or to nothing, is one of recording."""
+    ended = np.zeros(len(labels))
+    for finding in findings:
+        if finding.kind in ("recoding", "vanished_code"):
+            ended[labels.index(finding.period)] += finding.before
+    for finding in findings:
+        if finding.kind == "distribution" and ended.max() >= RENUMBERED:
+            during = ended[labels.index(finding.period) : labels.index(finding.until or finding.period) + 1]
+            low, high = sorted((finding.before or 0, finding.after or 0))
+            if during.max() >= RENUMBERED or low <= GONE * high:
+                text = f"{finding.text} This column was renumbered, so the code may have changed its meaning."
+                finding = finding.model_copy(update={"topic": "recording", "text": text})
+        yield finding

@@ -1,0 +1,107 @@
+"""Every question as a share: of a level, of blanks, of a code, of a chapter, or of values above a percentile."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from drift import icd
+from drift.characterization.event import Event
+from drift.prepared import MIN_PERIOD_ROWS, Category, Codes, Feature, Number, Table
+from drift.prepared.table import indicators
+
+PERCENTILES = (5, 25, 50, 75, 95)
+FEWEST = 10
+"""A share needs this many rows either way."""
+YES = {"yes", "y", "true", "1", "positive", "present", "sim", "si", "sí", "oui", "ja"}
+
+Kind = Literal["distribution", "missingness", "outcome_rate", "outcome_profile"]
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Questions about one feature that have the same rows in their denominator."""
+
+    kind: Kind
+    feature: Feature
+    among: np.ndarray
+    """Marks those rows."""
+    about: Literal["blank", "event", "above", "level", "chapter"]
+    levels: tuple[str, ...]
+    counts: np.ndarray  # (levels, periods)
+    totals: np.ndarray  # (periods,)
+
+    @property
+    def testable(self) -> np.ndarray:
+        """The places of the levels with enough rows. Of two levels that mirror each other, the telling one."""
+        counts = self.counts.sum(axis=1)
+        places = np.flatnonzero(np.minimum(counts, self.totals.sum() - counts) >= FEWEST)
+        if isinstance(self.feature, Category) and len(places) == np.count_nonzero(counts) == 2:
+            return places[:1] if self.levels[places[0]].lower() in YES else places[1:]
+        return places
+
+
+def questions(table: Table, event: Event | None) -> Iterator[Shares]:
+    usable = (table.per_period() >= MIN_PERIOD_ROWS)[table.periods.of_row]
+    affected = event and usable & (event.happened == 1)
+    if (outcome := table.outcome) is not None:
+        column, known = Number(outcome.name, outcome.values), usable & outcome.known
+        yield _count(table, "missingness", column, usable, "blank", ("",), column.blank[:, None])
+        if outcome.binary:
+            yield _count(table, "outcome_rate", column, known, "event", ("",), column.values[:, None] == 1)
+        else:
+            yield from _values(table, "outcome_rate", column, known)
+    for feature in table.features:
+        yield _count(table, "missingness", feature, usable, "blank", ("",), feature.blank[:, None])
+        yield from _values(table, "distribution", feature, usable)
+        if affected is not None:
+            yield from _values(table, "outcome_profile", feature, affected)
+
+
+def chapters(
+    table: Table, kind: Kind, codes: Codes, among: np.ndarray, replaced: Mapping[str, str]
+) -> Shares:
+    """A code that `replaced` another counts in the chapter of that one."""
+    names = [icd.chapter(replaced.get(code, code), codes.system) for code in codes.levels]
+    place, titles = pd.factorize(pd.Series(names, dtype="str"))
+    placed = place[codes.level] >= 0
+    marks = indicators(codes.row[placed], place[codes.level[placed]], (codes.rows, len(titles)))
+    return _count(table, kind, codes, among, "chapter", tuple(titles), marks)
+
+
+def count_per_period(table: Table, marks: np.ndarray | sparse.csr_array, among: np.ndarray) -> np.ndarray:
+    """From rows × levels to levels × periods."""
+    rows = np.flatnonzero(among)
+    in_period = indicators(table.periods.of_row[rows], rows, (len(table.periods.labels), len(table)))
+    counts = in_period.astype(float) @ marks
+    return (counts.toarray() if sparse.issparse(counts) else counts).T.astype(int)
+
+
+def _values(table: Table, kind: Kind, feature: Feature, among: np.ndarray) -> Iterator[Shares]:
+    among = among & ~feature.blank
+    if among.sum() < 2 * FEWEST:
+        return
+    if isinstance(feature, Number):
+        cuts = np.unique(np.percentile(feature.values[among], PERCENTILES, method="lower"))
+        names = tuple(np.format_float_positional(cut, 4, fractional=False, trim="-") for cut in cuts)
+        yield _count(table, kind, feature, among, "above", names, feature.values[:, None] > cuts)
+        return
+    yield _count(table, kind, feature, among, "level", feature.levels, feature.indicators())
+    if isinstance(feature, Codes) and feature.system != "text":
+        yield chapters(table, kind, feature, among, {})
+
+
+def _count(
+    table: Table,
+    kind: Kind,
+    feature: Feature,
+    among: np.ndarray,
+    about: Literal["blank", "event", "above", "level", "chapter"],
+    levels: tuple[str, ...],
+    marks: np.ndarray | sparse.csr_array,
+) -> Shares:
+    totals = table.per_period(among).astype(int)
+    return Shares(kind, feature, among, about, levels, count_per_period(table, marks, among), totals)

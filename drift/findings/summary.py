@@ -1,0 +1,282 @@
+"""At most ten plain sentences. They say what changed together, and never why."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from drift.characterization.event import as_event
+from drift.characterization.findings import OutcomeFindings
+from drift.findings.words import FEW, listed, sentence, when
+from drift.options import Options
+from drift.prepared import MIN_PERIOD_ROWS, Codes, Table
+from drift.prepared.dependence import classes, shared_information
+from drift.result import Finding, Verdicts
+
+FEWEST_LINES, MOST_LINES = 5, 10
+NAMED, NAMED_COLUMNS = 3, 6
+ALONG_WITH_OUTCOME = 4
+"""How much more a change weighs when the outcome changed with it."""
+SAME = 0.9
+"""Columns that share this much information are told once in a sentence."""
+SAMPLE = 4000
+SUBJECTS = {
+    "patients": "the patients",
+    "recording": "the recording",
+    "outcome": "the outcome",
+    "predictors": "what predicts the outcome",
+}
+UNCHANGED = {
+    "patients": "No column's values moved by more than chance",
+    "recording": "No column became more or less complete, and no code was replaced, beyond what chance gives",
+    "outcome": "The outcome varied between the periods no more than chance allows",
+    "predictors": "There is no evidence that any column's link with the outcome changed",
+}
+
+
+class Line(NamedTuple):
+    text: str
+    findings: tuple[int, ...] = ()
+    """The places of the findings behind it, those that it names first."""
+
+
+class Story(NamedTuple):
+    weight: float
+    start: int
+    line: Line
+
+
+@dataclass(frozen=True)
+class Summary:
+    table: Table
+    options: Options
+    findings: Sequence[Finding]
+    """Strongest first."""
+    verdicts: Verdicts
+    outcome: OutcomeFindings
+    _same: dict[tuple[str | None, str | None], bool] = field(default_factory=dict)
+
+    def lines(self) -> list[Line]:
+        """Each subject gets its largest story, and the weightiest of the other stories fill the rest."""
+        if (self.table.per_period(self.table.independent) >= MIN_PERIOD_ROWS).sum() < 2:
+            return [
+                Line(f"Nothing could be compared: that takes two periods of {MIN_PERIOD_ROWS} rows or more.")
+            ]
+        if not self.findings and "no evidence" not in dict(self.verdicts).values():
+            return [Line("Nothing could be compared: no column has enough values that differ.")]
+        opening = [self._overview(), *self._outcome(), *self._case_mix()]
+        patients = self._where(lambda f: f.topic == "patients")
+        seasons = self._where(lambda f: f.topic in ("patients", "recording"), seasonal=True)
+        links = self._where(lambda f: f.kind == "predictor", seasonal=None)
+        subjects = [
+            self._by_period(patients, "the patients changed"),
+            self._across(seasons, "There are seasons", 2),
+            self._profile(),
+            self._across(links, "The predictors changed", 2),
+            self._by_period(self._where(lambda f: f.kind == "missingness"), "the recording changed"),
+            self._codes(("recoding",), "Codes were replaced, which is no clinical change", NAMED + 1),
+            self._codes(("new_code", "vanished_code"), "Some codes came or went", NAMED),
+        ]
+        others = sorted((story for stories in subjects for story in stories[1:]), reverse=True)
+        extra = others[: max(0, MOST_LINES - len(opening) - sum(map(bool, subjects)))]
+        lines = opening + [
+            story.line
+            for stories in subjects
+            for story in sorted(stories, key=lambda story: story.start)
+            if story is stories[0] or story in extra
+        ]
+        falls = self._where(lambda f: f.kind == "performance", seasonal=None)
+        lines += [story.line for story in self._across(falls, "An older model does worse", 1)]
+        steady = [
+            Line(sentence(UNCHANGED[topic])) for topic, verdict in self.verdicts if verdict == "no evidence"
+        ]
+        return lines[:MOST_LINES] + steady[: max(0, FEWEST_LINES - len(lines))]
+
+    def _overview(self) -> Line:
+        labels = self.table.periods.labels
+        changed, steady, unclear = (
+            [SUBJECTS[topic] for topic, verdict in self.verdicts if verdict == wanted]
+            for wanted in ("changed", "no evidence", "too few data")
+        )
+        clauses = [f"{listed(changed)} changed"] if changed else []
+        clauses += [f"there is no evidence of a change in {listed(steady, 'or')}"] if steady else []
+        clauses += [f"there are too few data to judge {listed(unclear, 'or')}"] if unclear else []
+        return Line(f"From {labels[0]} to {labels[-1]} ({len(self.table):,} rows), {'; '.join(clauses)}.")
+
+    def _outcome(self) -> Iterator[Line]:
+        """Its largest changes in order, each after the first without its subject."""
+        crude = self._where(
+            lambda f: f.kind == "outcome_rate" and f not in self.outcome.findings, seasonal=None
+        )
+        named = sorted(crude[: NAMED + 1], key=self._start)
+        if named:
+            clauses = _without_repeats([self._dated(place) for place in named])
+            yield Line(sentence(listed(clauses, "and then", comma=True)), _first(named, crude))
+
+    def _case_mix(self) -> Iterator[Line]:
+        adjusted = self._where(
+            lambda f: f.kind == "outcome_rate" and f in self.outcome.findings, seasonal=None
+        )
+        crude = self._where(lambda f: f.kind == "outcome_rate", seasonal=None)
+        if self.outcome.summary and crude:
+            yield Line(self.outcome.summary[0], _first(adjusted, crude))
+        elif adjusted:
+            also = "it changed for similar patients too: " if len(crude) > len(adjusted) else ""
+            yield Line(sentence(also + self._dated(adjusted[0])), tuple(adjusted))
+        elif crude and self.outcome.case_mix:
+            text = "Once the case mix is allowed for, there is no evidence that the outcome changed."
+            yield Line(text, tuple(crude))
+
+    def _by_period(self, places: list[int], what: str) -> list[Story]:
+        """One story for each period of change and one for the long trends, weightiest first."""
+        groups = defaultdict(list)
+        for place in places:
+            groups[-1 if self._is_long(place) else self._start(place)].append(place)
+        stories = self._across(groups.pop(-1, []), f"Over the long run, {what}")
+        outcome = {
+            self._start(place): place for place in self._where(lambda f: f.kind == "outcome_rate")[:NAMED]
+        }
+        for start, group in groups.items():
+            named = self._distinct(group, NAMED)
+            told = [self.findings[place] for place in named]
+            period, ends = told[0].period, {finding.until for finding in told}
+            clauses = [f.brief + (f" by {f.until}" if f.until and len(ends) > 1 else "") for f in told]
+            if len(alike := self._alike_blanks(group)) > 1:
+                named, ends, clauses = alike, {told[0].until}, [self._blanks(alike)]
+            time = when(period, told[0].until) if len(ends) == 1 else f"from {period}"
+            along = start in outcome and told[0].topic == "patients"
+            text = f"{time}, {'along with the outcome, ' * along}{what}{' suddenly' * (ends == {None})}"
+            line = Line(sentence(f"{text}: {self._joined(clauses, group, named)}"), _first(named, group))
+            stories.append(Story(self._weight(group) * (ALONG_WITH_OUTCOME if along else 1), start, line))
+        return sorted(stories, reverse=True)
+
+    def _alike_blanks(self, group: list[int]) -> list[int]:
+        """The columns whose blanks changed just as the first one's did, as when a form gains questions."""
+        lead = self.findings[group[0]]
+        return [
+            place
+            for place in group
+            if (finding := self.findings[place]).kind == "missingness"
+            and finding.until == lead.until
+            and np.allclose(
+                [finding.before or 0, finding.after or 0], [lead.before or 0, lead.after or 0], atol=0.03
+            )
+        ][:NAMED_COLUMNS]
+
+    def _blanks(self, alike: list[int]) -> str:
+        titles = [self.options.title(self.findings[place].feature or "") for place in alike]
+        brief = self.findings[alike[0]].brief.removeprefix(f"blanks in {titles[0]}")
+        return f"blanks in {listed(titles)}{re.sub(r'from (?=[0-9])', 'from about ', brief)}"
+
+    def _profile(self) -> list[Story]:
+        """Who has the outcome: the course of the feature that changed most, or the two largest changes."""
+        places = self._where(lambda f: f.kind == "outcome_profile", seasonal=None)
+        moves = self._where(lambda f: f.kind == "semantic", seasonal=None)
+        if not places or not (event := as_event(self.table.outcome, self.options)):
+            return self._across(moves, "What goes with the outcome changed", 2)
+        leading = [place for place in places if self._subject(place) == self._subject(places[0])][: NAMED + 1]
+        named = sorted(leading, key=self._start) if len(leading) > 1 else self._distinct(places, 2)
+        among = f"among those who {event.name}"
+        clauses = _without_repeats([self._dated(place).replace(f" {among}", "") for place in named])
+        text = f"{among}, {self._joined(clauses, places, named)}"
+        return [Story(0, 0, Line(sentence(text), _first(named, places + moves)))]
+
+    def _across(self, places: list[int], opening: str, most: int = NAMED) -> list[Story]:
+        """One story for changes of any date."""
+        if not (named := self._distinct(places, most)):
+            return []
+        text = f"{opening}: {self._joined(list(map(self._dated, named)), places, named)}"
+        return [Story(self._weight(places), -1, Line(sentence(text), _first(named, places)))]
+
+    def _codes(self, kinds: tuple[str, ...], opening: str, most: int) -> list[Story]:
+        """The largest, by date. A column that was renumbered is named once."""
+        if not (places := self._where(lambda f: f.kind in kinds)):
+            return []
+        lists = {feature.name for feature in self.table.features if isinstance(feature, Codes)}
+        columns = self._distinct(
+            [place for place in places if self.findings[place].feature not in lists], most
+        )
+        named = [place for place in places if place in columns or self.findings[place].feature in lists][
+            :most
+        ]
+        by_period = defaultdict(list)
+        for place in sorted(named, key=self._start):
+            by_period[self.findings[place].period].append(self.findings[place].brief)
+        text = "; ".join(f"in {period}, {listed(briefs, comma=True)}" for period, briefs in by_period.items())
+        more = f" ({len(places)} changes in all)" if len(places) >= max(FEW, len(named) + 1) else ""
+        return [Story(0, 0, Line(sentence(f"{opening}{more}: {text}"), _first(named, places)))]
+
+    def _joined(self, clauses: list[str], group: Sequence[int], named: Sequence[int]) -> str:
+        columns, told = ({self.findings[place].feature for place in each} for each in (group, named))
+        ordered = dict.fromkeys(self.findings[place].feature for place in group)
+        rest = [self.options.title(name) for name in ordered if name and name in columns - told]
+        if len(rest) > 2:
+            rest[1:] = ["other columns"]
+        clauses = [clauses[0], *(clause.removeprefix("the share with ") for clause in clauses[1:])]
+        return "; ".join(clauses) + (f" (also {listed(rest)})" if rest else "")
+
+    def _distinct(self, places: Iterable[int], most: int) -> list[int]:
+        """The strongest findings that don't repeat each other."""
+        named: list[int] = []
+        for place in places:
+            if len(named) < most and not any(self._repeats(place, other) for other in named):
+                named.append(place)
+        return named
+
+    def _repeats(self, place: int, other: int) -> bool:
+        first, second = self.findings[place], self.findings[other]
+        pair = first.feature, second.feature
+        if pair not in self._same:
+            features = [feature for feature in self.table.features if feature.name in pair]
+            every = len(self.table) // SAMPLE + 1
+            columns = [classes(feature)[::every] for feature in features if not isinstance(feature, Codes)]
+            self._same[pair] = len(columns) == 2 and shared_information(*columns) >= SAME
+        return first.feature == second.feature or self._same[pair]
+
+    def _where(self, test: Callable[[Finding], bool], seasonal: bool | None = False) -> list[int]:
+        return [
+            place
+            for place, finding in enumerate(self.findings)
+            if test(finding) and seasonal in (None, finding.shape == "recurring")
+        ]
+
+    def _weight(self, places: Sequence[int]) -> float:
+        """Summed h², in which each column counts once."""
+        strongest = {
+            self.findings[place].feature: self.findings[place].strength for place in reversed(places)
+        }
+        return float(np.square(list(strongest.values())).sum())
+
+    def _subject(self, place: int) -> tuple[str | None, str | None]:
+        return self.findings[place].feature, self.findings[place].level
+
+    def _is_long(self, place: int) -> bool:
+        labels, until = self.table.periods.labels, self.findings[place].until
+        return until is not None and labels.index(until) - self._start(place) >= max(NAMED, len(labels) / 3)
+
+    def _start(self, place: int) -> int:
+        labels = self.table.periods.labels
+        return labels.index(self.findings[place].period or labels[0])
+
+    def _dated(self, place: int) -> str:
+        finding = self.findings[place]
+        if finding.shape == "recurring":
+            return finding.brief
+        period, until = finding.period, finding.until
+        return f"{finding.brief} {f'between {period} and {until}' if until else f'in {period}'}"
+
+
+def _first(named: Iterable[int], others: Iterable[int]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys([*named, *others]))
+
+
+def _without_repeats(clauses: list[str]) -> list[str]:
+    """A clause loses its subject where the clause before has the same."""
+    parts = [re.split(r" (?=(?:rose|fell|peaks) )", clause, maxsplit=1) for clause in clauses]
+    return [
+        now[-1] if earlier[0] == now[0] else " ".join(now)
+        for earlier, now in zip([[""], *parts], parts, strict=False)
+    ]

@@ -1,0 +1,38 @@
+"""The column that tells who comes back, where the user named none."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from drift.prepared.columns import ENOUGH_TO_JUDGE, ID_NAME, MOSTLY
+from drift.prepared.restating import words
+from drift.tables import as_text
+
+WHO = "patient|pat|pt|person|subject|subj|member|participant|individual|client|paciente|nhs|(medical)?record"
+NUMBER = "id|identifier|key|no|nr|nbr|num|number|code|hash|uuid"
+PERSON_NAME = re.compile(rf"(unique)?({NUMBER})?({WHO})({NUMBER})?|mrn|pid|cpf|ssn|empi|usubjid")
+ID_LIKE = r"[A-Za-z]{2,8}[-_ ]?\d{4,}|[A-Za-z][-_]?\d{5,}|[0-9a-fA-F-]{16,}"
+
+
+def find_person(frame: pd.DataFrame, candidates: Iterable[str]) -> str | None:
+    """A column named like a person's number or, failing that, one of ids that many rows are needed to fill."""
+    ids = []
+    for name in candidates:
+        is_named = PERSON_NAME.fullmatch("".join(words(name)))
+        if not (is_named or ID_NAME.search(name) or _written_as_ids(frame[name])):
+            continue
+        filled = as_text(frame[name]).dropna()
+        if ENOUGH_TO_JUDGE <= (people := filled.nunique()) < len(filled):
+            if is_named:
+                return name
+            if people > len(filled) / 10:
+                ids.append((people, name))
+    return min(ids)[1] if ids else None
+
+
+def _written_as_ids(column: pd.Series) -> bool:
+    if column.dtype.kind in "biufM":
+        return False
+    first = [str(cell) for cell in column.head(200).dropna()]
+    return sum(bool(re.fullmatch(ID_LIKE, cell)) for cell in first) > MOSTLY * len(first)
