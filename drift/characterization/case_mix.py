@@ -97,6 +97,7 @@ def case_mix(
         : min(MOST_DISAGREEMENTS, np.count_nonzero(clarity))
     ]
     return CaseMix(
+        event=everyone.event,
         adjusted_on=tuple(names),
         left_out=left_out,
         baseline=tuple(label for label, used in zip(labels, baseline & (rows > 0), strict=True) if used),

@@ -66,6 +66,7 @@ class Split(Frozen):
 
 
 class CaseMix(Frozen):
+    event: str
     adjusted_on: tuple[str, ...]
     left_out: dict[str, str]
     """Column → why it is not adjusted on."""
@@ -85,6 +86,7 @@ class Performance(Frozen):
     """A model trained on the first periods, and scored on each later one."""
 
     trained_until: str
+    rows: Counts
     auroc: Values
     """Cross-validated in the training periods."""
     auroc_margin: Values

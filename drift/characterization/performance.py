@@ -62,6 +62,7 @@ def performance(sample: Sample, terms: np.ndarray) -> tuple[Performance | None, 
     rows = np.where(rows > 0, rows, np.nan)
     result = Performance(
         trained_until=sample.periods.labels[sample.period[past].max()],
+        rows=sample.per_period().tolist(),
         auroc=per_period(aurocs.values),
         auroc_margin=per_period(Z * np.sqrt(aurocs.variances)),
         observed=per_period(sample.per_period(sample.y) / rows),
