@@ -14,6 +14,7 @@ from drift.semantics.corpus import Corpus
 ENOUGH = 10
 """Outcomes that must carry a token, and lack it, before anything is said about it."""
 OUT_OF_USE = 0.05
+LARGE_BIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,7 @@ def count(corpus: Corpus, table: Table, event: np.ndarray, families: int) -> Cou
     carrying, totals = _tally(corpus, table, event & tested[table.periods.of_row])
     hits, size = carrying.sum(axis=1), totals.sum(axis=1)
     eligible = (hits >= ENOUGH) & (size - hits >= ENOUGH) & (corpus.members.sum(axis=1) > 0)
-    amounts = np.array([token.kind == "bin" for token in corpus.tokens])
-    rows, recorded = _tally(corpus, table, np.ones(len(table), dtype=bool))
-    eligible[eligible] = amounts[eligible] | ~_comes_or_goes(rows[eligible], recorded[eligible])
+    eligible &= _in_use(corpus, table, eligible)
 
     members, feature_of = (
         stretches(table.periods, tested),
@@ -60,8 +59,22 @@ def _tally(corpus: Corpus, table: Table, marked: np.ndarray) -> tuple[np.ndarray
     return (corpus.carried.T @ in_period).toarray().astype(int), totals.astype(int)
 
 
+def _in_use(corpus: Corpus, table: Table, asked: np.ndarray) -> np.ndarray:
+    """A new or retired code changes its share among the outcomes without any change in meaning.
+
+    So do all bins of a number when a large one comes or goes, as after a change of unit or of protocol.
+    """
+    rows, recorded = _tally(corpus, table, np.ones(len(table), dtype=bool))
+    is_bin = np.array([token.kind == "bin" for token in corpus.tokens])
+    asked = np.where(is_bin, rows.sum(axis=1) >= LARGE_BIN * recorded.sum(axis=1), asked)
+    gone = np.zeros(len(asked), dtype=bool)
+    gone[asked] = _comes_or_goes(rows[asked], recorded[asked])
+    feature = np.array([token.feature for token in corpus.tokens])
+    return ~gone & ~np.isin(feature, feature[gone & is_bin])
+
+
 def _comes_or_goes(rows: np.ndarray, recorded: np.ndarray) -> np.ndarray:
-    """A new or retired code changes its share among the outcomes without any change in meaning."""
+    """Whether, up to some period or from it on, the token is all but absent."""
     early, early_total = np.cumsum(rows, axis=1), np.cumsum(recorded, axis=1)
     late, late_total = early[:, -1:] - early, early_total[:, -1:] - early_total
     found = np.zeros(len(rows), dtype=bool)

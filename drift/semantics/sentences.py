@@ -23,17 +23,21 @@ OUTCOME_PART = 0.25
 
 
 def stays(corpus: Corpus, event: np.ndarray, rng: np.random.Generator) -> list[list[int]]:
-    """Each stay's codes and then its outcome, in random order of stays. A long one gives a random excerpt."""
+    """Each stay's codes in order and then its outcome. A very long stay gives a random excerpt.
+
+    The codes are drawn with replacement, so that a code is its own context as often as any other of the stay.
+    Otherwise one that occurs with nothing in particular gets no direction, and can't be seen to move.
+    """
     lengths = np.bincount(corpus.row, minlength=len(event))
     starts, kept = np.cumsum(lengths) - lengths, np.minimum(lengths, MAX_LENGTH)
     drawn = _draw(event, lengths > 0, min(PAIRS // EPOCHS // 4, 30 * len(event)), rng)
     pairs = (kept[drawn] + event[drawn]) * np.minimum(kept[drawn], 2 * MAX_WINDOW)
     drawn = drawn[np.cumsum(pairs) <= PAIRS // EPOCHS]
     first = starts[drawn] + rng.integers(lengths[drawn] - kept[drawn] + 1)
-    return [
-        corpus.token[start : start + length].tolist() + [corpus.embedded] * int(has_outcome)
-        for start, length, has_outcome in zip(first, kept[drawn], event[drawn], strict=True)
-    ]
+    stay = np.repeat(np.arange(len(drawn)), kept[drawn])
+    places = first[stay] + rng.integers(kept[drawn][stay])
+    codes = np.split(corpus.token[places[np.lexsort((places, stay))]], np.cumsum(kept[drawn])[:-1])
+    return [own.tolist() + [corpus.embedded] * int(event[row]) for own, row in zip(codes, drawn, strict=True)]
 
 
 def walks(corpus: Corpus, event: np.ndarray, rng: np.random.Generator) -> list[list[int]]:

@@ -108,8 +108,9 @@ def test_repeated_people_count_once(planted):
     assert not found(pd.concat([few] * 30), OPTIONS.model_copy(update={"person": "person"}))
 
 
-def test_a_value_that_starts_to_be_recorded_moves_nothing(steady):
-    frame = steady(6000)[["year", "ward", "died"]]
+def test_a_change_of_recording_or_of_unit_moves_nothing(steady):
+    frame = steady(6000)[["year", "ward", "height", "died"]]
+    frame.loc[frame.year < 2018, "height"] /= 2.54
     frame.loc[(frame.year < 2018) & (frame.index % 3 > 0), "ward"] = None
     assert not found(frame, Options(time="year", outcome="died=yes"))
 
