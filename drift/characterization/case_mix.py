@@ -12,8 +12,9 @@ from drift.characterization.logistic import Logistic, fit, one_more_term, varian
 from drift.characterization.models import CaseMix, Split
 from drift.characterization.risk import chance_of
 from drift.characterization.sample import Sample
-from drift.characterization.wording import listed, when
+from drift.characterization.wording import dated, listed, moved
 from drift.findings.shapes import course_of_estimate
+from drift.findings.words import percent
 from drift.result import Evidence, Finding, per_period
 
 Z = 1.96
@@ -86,7 +87,7 @@ def case_mix(
             case_mix=round(after - before - beyond, 6),
             rest=round(beyond, 6),
             disagrees=bool(clarity[start, end] > 0),
-            text=f"The share who {everyone.event} {'rose' if after > before else 'fell' if after < before else 'went'} "
+            text=f"The share who {everyone.event} {moved(before, after)} "
             f"from {before:.1%} in {labels[start]} to {after:.1%} in {labels[end]}"
             + _reading(after - beyond, beyond, clarity[start, end] > 0, changed, listed(names)),
         )
@@ -144,12 +145,12 @@ def adjusted_findings(
     for change in course_of_estimate((counts - expected) * errors**2, errors, sample.periods).changes:
         sides = change.before, change.after
         before, after = (_standardised(risk, np.isin(sample.period, side), sample) for side in sides)
-        crude = [counts[side].sum() / totals[side].sum() for side in sides]
+        crude = [percent(counts[side].sum(), totals[side].sum()) for side in sides]
         if (h := abs(2 * np.arcsin(np.sqrt(after)) - 2 * np.arcsin(np.sqrt(before)))) < LEAST_H:
             continue
         brief = (
             f"adjusted for the case mix, the share who {sample.event} "
-            f"{'rose' if after > before else 'fell'} from {before:.1%} to {after:.1%}"
+            f"{moved(before, after)} from {before:.1%} to {after:.1%}"
         )
         period, until = change.dates(sample.periods.labels)
         findings.append(
@@ -165,8 +166,11 @@ def adjusted_findings(
                 p_adjusted=p,
                 strength=round(h, 4),
                 brief=brief,
-                text=f"{when(change, sample.periods.labels)}, {brief} "
-                f"(crude: {crude[0]:.1%} to {crude[1]:.1%}; case mix: {listed(names)}).",
+                text=dated(
+                    change,
+                    sample.periods.labels,
+                    f"{brief} (crude: {crude[0]} to {crude[1]}; case mix: {listed(names)})",
+                ),
                 evidence=Evidence(
                     title=f"The share who {sample.event}, observed and as the case mix alone predicts",
                     counts=tuple(counts),
@@ -197,5 +201,5 @@ def _reading(predicted: float, rest: float, disagrees: bool, changed: bool, name
     if not disagrees:
         return f"; {prediction}."
     if changed:
-        return f", yet {prediction}: for similar patients it {'rose' if rest > 0 else 'fell'}."
+        return f", yet {prediction}: for similar patients it {moved(0, rest)}."
     return f", but {prediction}: there is no evidence of a change for similar patients."

@@ -10,7 +10,7 @@ from drift import budget
 from drift.characterization.logistic import fit
 from drift.characterization.models import Performance
 from drift.characterization.sample import Sample
-from drift.characterization.wording import when
+from drift.characterization.wording import dated
 from drift.findings.shapes import course_of_estimate
 from drift.result import Finding, per_period
 
@@ -127,6 +127,6 @@ def _findings(aurocs: Aurocs, trained_until: str, sample: Sample) -> list[Findin
             p_adjusted=p,
             strength=round(2 * abs(before - after), 4),
             brief=brief,
-            text=f"{when(change, sample.periods.labels)}, {brief}.",
+            text=dated(change, sample.periods.labels, brief),
         )
     ]

@@ -15,8 +15,9 @@ from drift.characterization.logistic import fit, one_more_term, variance_of
 from drift.characterization.risk import chance_of, cross_fitted_log_odds
 from drift.characterization.sample import Sample
 from drift.characterization.variables import Variable, basis
-from drift.characterization.wording import when
+from drift.characterization.wording import dated, moved
 from drift.findings.shapes import Change, course_of_estimate
+from drift.findings.words import percent
 from drift.result import Evidence, Finding, per_period
 
 LEAST_CELL = 10
@@ -147,21 +148,14 @@ def _findings(
         shift = _slope(x, log_odds, change.after, sample) - _slope(x, log_odds, change.before, sample)
         if abs(shift) < np.log(LEAST_FOLD):
             continue
-        brief = (
-            f"the link of {variable.title} with the outcome changed, from an odds ratio of {before:.2f} "
-            f"to {after:.2f}{' per SD' if variable.level is None else ''}"
-        )
-        details = f"{np.exp(abs(shift)):.1f} times {'higher' if shift > 0 else 'lower'} with other features held equal"
-        evidence = None
-        if variable.level is not None:
-            counts, totals = sample.per_period((x == 1) * sample.y), sample.per_period(x == 1)
-            rates = [counts[side].sum() / max(totals[side].sum(), 1) for side in sides]
-            details += f"; of those with it, {rates[0]:.1%} {sample.event} before and {rates[1]:.1%} after"
-            evidence = Evidence(
-                title=f"Of those with {variable.title}, the share who {sample.event}",
-                counts=tuple(counts),
-                totals=tuple(totals),
-            )
+        ratio = f"{moved(before, after)} from {before:.2f} to {after:.2f}"
+        fold = f"{np.exp(abs(shift)):.1f} times {'higher' if shift > 0 else 'lower'} with other features held equal"
+        if variable.level is None:
+            brief, evidence = f"the outcome's odds ratio per SD of {variable.title} {ratio}", None
+            details = fold
+        else:
+            brief, evidence = _among(variable, change, sample)
+            details = f"the odds ratio {ratio}, or {fold}"
         period, until = change.dates(sample.periods.labels)
         yield Finding(
             kind="predictor",
@@ -176,9 +170,25 @@ def _findings(
             p_adjusted=p,
             strength=round(abs(shift) / LOG_ODDS_PER_SD, 4),
             brief=brief,
-            text=f"{when(change, sample.periods.labels)}, {brief} ({details}).",
+            text=dated(change, sample.periods.labels, f"{brief} ({details})"),
             evidence=evidence,
         )
+
+
+def _among(variable: Variable, change: Change, sample: Sample) -> tuple[str, Evidence]:
+    """The outcome's rate with a level, against that without it."""
+
+    def course(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
+        counts, totals = sample.per_period(rows * sample.y), sample.per_period(rows)
+        before, after = (
+            percent(counts[side].sum(), totals[side].sum()) for side in (change.before, change.after)
+        )
+        return counts, totals, f"from {before} to {after}"
+
+    (counts, totals, own), (*_, others) = course(variable.values == 1), course(variable.values == 0)
+    subject = f"the share who {sample.event} among those with {variable.title}"
+    evidence = Evidence(title=f"T{subject[1:]}", counts=tuple(counts), totals=tuple(totals))
+    return f"{subject} went {own}, and among the others {others}", evidence
 
 
 def _slope(x: np.ndarray, offset: np.ndarray, periods: np.ndarray, sample: Sample) -> float:

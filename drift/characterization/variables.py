@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from drift import icd
+from drift.findings.words import code
 from drift.options import Options
 from drift.prepared import Category, Codes, Feature, Number
 from drift.prepared.table import indicators
@@ -67,7 +68,9 @@ def variables(features: Iterable[Feature], happened: np.ndarray, options: Option
         if isinstance(feature, Category):
             values[feature.blank] = np.nan
         name = feature.levels[level]
-        found.append(Variable(feature.name, name, f"{options.title(feature.name)}: {name}", values))
+        found.append(
+            Variable(feature.name, name, f"{options.title(feature.name)}: {code(feature, name)}", values)
+        )
     return found
 
 

@@ -2,19 +2,25 @@
 
 from collections.abc import Sequence
 
+from drift.findings import words
 from drift.findings.shapes import Change
 
 MOST_NAMED = 4
 
 
-def when(change: Change, labels: Sequence[str]) -> str:
-    first, last = change.dates(labels)
+def dated(change: Change, labels: Sequence[str], clause: str) -> str:
+    """The clause as a sentence that opens with its time."""
     if change.shape == "recurring":
-        return f"Every year, between its ebb and a peak such as {first}"
-    return f"From {first} to {last}" if last else f"In {first}"
+        ebb, peak = (words.season(labels, places) for places in (change.before, change.after))
+        return f"Each year from {ebb} to {peak}, {clause}."
+    return words.sentence(f"{words.when(*change.dates(labels))}, {clause}")
+
+
+def moved(before: float, after: float) -> str:
+    return "rose" if after > before else "fell" if after < before else "went"
 
 
 def listed(names: Sequence[str]) -> str:
     if len(names) > MOST_NAMED:
         names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return words.listed(names)

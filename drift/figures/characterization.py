@@ -145,7 +145,8 @@ def chapter_heatmap(result: Result, *, cases: bool = False, small: bool = False)
 
 def case_mix_figure(result: Result, *, small: bool = False) -> go.Figure:
     """The observed rate against the expected one, and the range that chance gives around that."""
-    assert (mix := result.case_mix) is not None
+    mix = result.case_mix
+    assert mix is not None
     known = [period.known_outcomes for period in result.periods]
     counts = np.nan_to_num(np.array(mix.observed, dtype=float) * known).round().astype(int)
     hidden = _hidden(counts, known, small)
@@ -181,7 +182,8 @@ def case_mix_figure(result: Result, *, small: bool = False) -> go.Figure:
 
 def split_figure(result: Result, *, small: bool = False) -> go.Figure:
     """Each change from the period before, split into the case mix and the rest."""
-    assert (mix := result.case_mix) is not None
+    mix = result.case_mix
+    assert mix is not None
     periods = {period.label: period for period in result.periods}
     known = np.array([period.known_outcomes for period in result.periods])
     counts = np.nan_to_num(np.array(mix.observed, dtype=float) * known).round()
@@ -210,7 +212,8 @@ def split_figure(result: Result, *, small: bool = False) -> go.Figure:
 
 def performance_figure(result: Result, *, small: bool = False) -> go.Figure:
     """A model of the shaded periods: how well it ranks patients, and the rate that it predicts."""
-    assert (scores := result.performance) is not None
+    scores = result.performance
+    assert scores is not None
     figure = make_subplots(
         1, 2, subplot_titles=["Ranking of patients", "Predicted and observed"], horizontal_spacing=0.1
     )
@@ -326,7 +329,7 @@ def _heatmap(
     )
     names = {"tickvals": list(range(len(rows))), "ticktext": [_short(name, LONGEST_NAME) for name in rows]}
     figure = go.Figure(heatmap).update_yaxes(names, autorange="reversed", showgrid=False, zeroline=False)
-    return _over_time(figure, result).update_layout(height=max(200, 50 + 22 * len(rows)))
+    return _over_time(figure, result, ticks=5).update_layout(height=max(200, 50 + 22 * len(rows)))
 
 
 def _short(name: str, width: int) -> str:
