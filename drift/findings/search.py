@@ -9,7 +9,7 @@ from drift.characterization.event import as_event
 from drift.findings.recodings import GONE, Span, span, successors
 from drift.findings.shapes import Change, course_of_share
 from drift.findings.shares import Shares, chapters, questions
-from drift.findings.stretches import SMALLEST_H, Hit, stretches, varying
+from drift.findings.stretches import SMALLEST_H, Hit, differs, stretches, varying
 from drift.findings.telling import TOPICS, Teller
 from drift.options import Options
 from drift.prepared import MIN_PERIOD_ROWS, Category, Codes, Number, Table
@@ -50,7 +50,8 @@ def share_findings(table: Table, options: Options) -> Search:
             recoded = {*replaced, *replaced.values()}
             levels = levels[[shares.levels[level] not in recoded for level in levels]]
         if hits := varying(shares.counts, shares.totals, members, levels, tests):
-            findings += _tell(table, options, shares, hits)
+            told = _tell(table, options, shares, hits)
+            findings += _of_coding(told, shares, table.periods.labels) if _is_coded(shares) else told
     tested = {TOPICS.get(s.kind, "") for s in asked if len(s.testable) or s.kind == "missingness"}
     return Search(findings, tested)
 
@@ -61,11 +62,13 @@ def _replaced(findings: list[Finding]) -> dict[str, str]:
     return alone | {new: finding.level or "" for finding in findings for new in finding.successors}
 
 
-def _tell(table: Table, options: Options, shares: Shares, hits: list[Hit]) -> list[Finding]:
+def _is_coded(shares: Shares) -> bool:
     feature = shares.feature
-    coded = isinstance(feature, Codes) or (
-        isinstance(feature, Category) and len(feature.levels) > MANY_LEVELS
-    )
+    return isinstance(feature, Codes) or (isinstance(feature, Category) and len(feature.levels) > MANY_LEVELS)
+
+
+def _tell(table: Table, options: Options, shares: Shares, hits: list[Hit]) -> list[Finding]:
+    feature, coded = shares.feature, _is_coded(shares)
     if shares.kind != "distribution" or shares.about != "level":
         told = hits if coded else hits[: 1 if isinstance(feature, Number) else LEVELS_TOLD]
         return [finding for hit in told for finding in _changes(table, options, shares, hit)]
@@ -84,22 +87,24 @@ def _tell(table: Table, options: Options, shares: Shares, hits: list[Hit]) -> li
             findings += _changes(table, options, shares, hit, spans[hit.level])
         elif place < LEVELS_TOLD:
             findings += _changes(table, options, shares, hit)
-    if coded and isinstance(feature, Category):
-        return list(_renumbered(findings, table.periods.labels))
     return findings
 
 
 def _changes(
     table: Table, options: Options, shares: Shares, hit: Hit, used: Span | None = None
 ) -> list[Finding]:
-    """The changes of a share while its code is in use."""
+    """The changes of a share while its code is in use. Coming or going is no evidence for these."""
     totals, places = shares.totals, np.arange(len(shares.totals))
     whole = used is None or used == Span(0, len(totals))
     if used is not None:
         totals = totals * ((used.start <= places) & (places < used.end))
     course = course_of_share(shares.counts[hit.level], totals, table.periods, varies=whole)
     teller = Teller(table, options, shares, hit, course.fitted)
-    findings = [teller.change(change) for change in course.changes]
+    findings = [
+        teller.change(change)
+        for change in course.changes
+        if whole or differs(shares.counts[hit.level], totals, change.before, change.after, hit.tests)
+    ]
     return [finding for finding in findings if finding.strength >= SMALLEST_H] or findings[: int(whole)]
 
 
@@ -114,17 +119,19 @@ def _turnover(
         yield teller.turnover(Change("sudden", used.end, None, during, later), heirs)
 
 
-def _renumbered(findings: list[Finding], labels: tuple[str, ...]) -> Iterator[Finding]:
-    """In a column that was renumbered, a change at that time, or from or to nothing, is one of recording."""
+def _of_coding(findings: list[Finding], shares: Shares, labels: tuple[str, ...]) -> Iterator[Finding]:
+    """A code's change from or to nothing is one of recording, as is any while its column was renumbered."""
     ended = np.zeros(len(labels))
     for finding in findings:
-        if finding.kind in ("recoding", "vanished_code"):
+        if finding.kind in ("recoding", "vanished_code") and isinstance(shares.feature, Category):
             ended[labels.index(finding.period)] += finding.before
     for finding in findings:
-        if finding.kind == "distribution" and ended.max() >= RENUMBERED:
-            during = ended[labels.index(finding.period) : labels.index(finding.until or finding.period) + 1]
-            low, high = sorted((finding.before or 0, finding.after or 0))
-            if during.max() >= RENUMBERED or low <= GONE * high:
+        during = ended[labels.index(finding.period) : labels.index(finding.until or finding.period) + 1]
+        low, high = sorted((finding.before or 0, finding.after or 0))
+        if finding.kind == "distribution" and finding.shape != "recurring":
+            if during.max() >= RENUMBERED:
                 text = f"{finding.text} This column was renumbered, so the code may have changed its meaning."
                 finding = finding.model_copy(update={"topic": "recording", "text": text})
+            elif low <= GONE * high:
+                finding = finding.model_copy(update={"topic": "recording"})
         yield finding

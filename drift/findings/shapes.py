@@ -202,6 +202,6 @@ def _seasons(series: Series, year: int | None, penalty: float) -> list[Course]:
                     np.flatnonzero(np.isclose(effect, end)) for end in (effect.max(), effect.min())
                 )
                 season = Change("recurring", int(peaks[0]), int(peaks[-1]), ebbs, peaks)
-                penalties = rest.penalties + 1 + (harmonics - 1) / 2
+                penalties = rest.penalties + 1 + (harmonics - 1) / 2 + (years == 2)
                 seasons.append(Course([season, *rest.changes], rest.fitted + effect, penalties))
     return seasons

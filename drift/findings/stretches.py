@@ -20,6 +20,8 @@ class Hit:
     level: int
     p_adjusted: float
     deviance: float
+    tests: int
+    """How many tests the report corrects for."""
 
 
 def cohens_h(first: np.ndarray | float, second: np.ndarray | float) -> np.ndarray:
@@ -70,8 +72,15 @@ def varying(
             if deviance[best := deviance.argmax()] > 2 * hopeless:
                 p = budget.adjusted(fisher(a[best], n[best], k, rows), tests, budget.SHARES)
                 if p < budget.ALPHA:
-                    hits.append(Hit(int(block[place]), p, float(deviance[best])))
+                    hits.append(Hit(int(block[place]), p, float(deviance[best]), tests))
     return sorted(hits, key=lambda hit: -hit.deviance)
+
+
+def differs(counts: np.ndarray, totals: np.ndarray, one: np.ndarray, other: np.ndarray, tests: int) -> bool:
+    """The same test between two sets of periods."""
+    both = np.r_[one, other]
+    p = fisher(counts[one].sum(), totals[one].sum(), counts[both].sum(), totals[both].sum())
+    return budget.adjusted(p, tests, budget.SHARES) < budget.ALPHA
 
 
 def fisher(within: int, inside: int, overall: int, rows: int) -> float:

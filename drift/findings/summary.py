@@ -71,14 +71,20 @@ class Summary:
         patients = self._where(lambda f: f.topic == "patients")
         seasons = self._where(lambda f: f.topic in ("patients", "recording"), seasonal=True)
         links = self._where(lambda f: f.kind == "predictor", seasonal=None)
+        turnover = self._where(lambda f: f.kind in ("new_code", "vanished_code"))
+        turnover += self._where(lambda f: f.kind == "distribution" and f.topic == "recording")
         subjects = [
-            self._by_period(patients, "the patients changed"),
+            self._by_period(patients, "the patients changed", self._crude(seasonal=False)[: NAMED + 1]),
             self._across(seasons, "There are seasons", 2),
             self._profile(),
             self._across(links, "The predictors changed", 2),
             self._by_period(self._where(lambda f: f.kind == "missingness"), "the recording changed"),
-            self._codes(("recoding",), "Codes were replaced, which is no clinical change", NAMED + 1),
-            self._codes(("new_code", "vanished_code"), "Some codes came or went", NAMED),
+            self._codes(
+                self._where(lambda f: f.kind == "recoding"),
+                "Codes were replaced, which is no clinical change",
+                NAMED + 1,
+            ),
+            self._codes(turnover, "Some codes came or went", NAMED),
         ]
         others = sorted((story for stories in subjects for story in stories[1:]), reverse=True)
         extra = others[: max(0, MOST_LINES - len(opening) - sum(map(bool, subjects)))]
@@ -108,13 +114,14 @@ class Summary:
 
     def _outcome(self) -> Iterator[Line]:
         """Its largest changes in order, each after the first without its subject."""
-        crude = self._where(
-            lambda f: f.kind == "outcome_rate" and f not in self.outcome.findings, seasonal=None
-        )
+        crude = self._crude(seasonal=None)
         named = sorted(crude[: NAMED + 1], key=self._start)
         if named:
             clauses = _without_repeats([self._dated(place) for place in named])
             yield Line(sentence(listed(clauses, "and then", comma=True)), _first(named, crude))
+
+    def _crude(self, seasonal: bool | None) -> list[int]:
+        return self._where(lambda f: f.kind == "outcome_rate" and f not in self.outcome.findings, seasonal)
 
     def _case_mix(self) -> Iterator[Line]:
         adjusted = self._where(
@@ -130,28 +137,57 @@ class Summary:
             text = "Once the case mix is allowed for, there is no evidence that the outcome changed."
             yield Line(text, tuple(crude))
 
-    def _by_period(self, places: list[int], what: str) -> list[Story]:
-        """One story for each period of change and one for the long trends, weightiest first."""
-        groups = defaultdict(list)
+    def _by_period(self, places: list[int], what: str, outcomes: Sequence[int] = ()) -> list[Story]:
+        """Weightiest first: the long trends, what went with each change of the outcome, and each other period."""
+        lead = (
+            len(self.table.periods.labels) // 12
+        )  # how much earlier than the outcome's change a trend may start
+        long, along, alone = [], defaultdict(list), defaultdict(list)
         for place in places:
-            groups[-1 if self._is_long(place) else self._start(place)].append(place)
-        stories = self._across(groups.pop(-1, []), f"Over the long run, {what}")
-        outcome = {
-            self._start(place): place for place in self._where(lambda f: f.kind == "outcome_rate")[:NAMED]
-        }
-        for start, group in groups.items():
-            named = self._distinct(group, NAMED)
-            told = [self.findings[place] for place in named]
-            period, ends = told[0].period, {finding.until for finding in told}
-            clauses = [f.brief + (f" by {f.until}" if f.until and len(ends) > 1 else "") for f in told]
-            if len(alike := self._alike_blanks(group)) > 1:
-                named, ends, clauses = alike, {told[0].until}, [self._blanks(alike)]
-            time = when(period, told[0].until) if len(ends) == 1 else f"from {period}"
-            along = start in outcome and told[0].topic == "patients"
-            text = f"{time}, {'along with the outcome, ' * along}{what}{' suddenly' * (ends == {None})}"
-            line = Line(sentence(f"{text}: {self._joined(clauses, group, named)}"), _first(named, group))
-            stories.append(Story(self._weight(group) * (ALONG_WITH_OUTCOME if along else 1), start, line))
+            start = self._start(place)
+            met = [other for other in outcomes if self._start(other) <= start <= self._end(other)]
+            met += [
+                other
+                for other in outcomes
+                if start < self._start(other) <= min(start + lead, self._end(place))
+            ]
+            if self._is_long(place):
+                long.append(place)
+            elif met:
+                along[met[0]].append(place)
+            else:
+                alone[start].append(place)
+        stories = self._across(long, f"Over the long run, {what}")
+        stories += [
+            self._along(self.findings[other], self._start(other), group, what)
+            for other, group in along.items()
+        ]
+        stories += [self._alone(start, group, what) for start, group in alone.items()]
         return sorted(stories, reverse=True)
+
+    def _along(self, outcome: Finding, start: int, group: list[int], what: str) -> Story:
+        named = self._distinct(group, NAMED)
+        clauses = [
+            finding.brief
+            if (finding.period, finding.until) == (outcome.period, outcome.until)
+            else self._dated(place)
+            for place, finding in zip(named, map(self.findings.__getitem__, named), strict=True)
+        ]
+        moved = "rose" if " rose " in outcome.brief else "fell"
+        text = f"{when(outcome.period, outcome.until)}, while the outcome {moved}, {what}"
+        line = Line(sentence(f"{text}: {self._joined(clauses, group, named)}"), _first(named, group))
+        return Story(self._weight(group) * ALONG_WITH_OUTCOME, start, line)
+
+    def _alone(self, start: int, group: list[int], what: str) -> Story:
+        named = self._distinct(group, NAMED)
+        told = [self.findings[place] for place in named]
+        period, ends = told[0].period, {finding.until for finding in told}
+        clauses = [f.brief + (f" by {f.until}" if f.until and len(ends) > 1 else "") for f in told]
+        if len(alike := self._alike_blanks(group)) > 1:
+            named, ends, clauses = alike, {told[0].until}, [self._blanks(alike)]
+        time = when(period, told[0].until) if len(ends) == 1 else f"from {period}"
+        text = f"{time}, {what}{' suddenly' * (ends == {None})}: {self._joined(clauses, group, named)}"
+        return Story(self._weight(group), start, Line(sentence(text), _first(named, group)))
 
     def _alike_blanks(self, group: list[int]) -> list[int]:
         """The columns whose blanks changed just as the first one's did, as when a form gains questions."""
@@ -162,7 +198,7 @@ class Summary:
             if (finding := self.findings[place]).kind == "missingness"
             and finding.until == lead.until
             and np.allclose(
-                [finding.before or 0, finding.after or 0], [lead.before or 0, lead.after or 0], atol=0.03
+                [finding.before or 0, finding.after or 0], [lead.before or 0, lead.after or 0], atol=0.07
             )
         ][:NAMED_COLUMNS]
 
@@ -191,9 +227,9 @@ class Summary:
         text = f"{opening}: {self._joined(list(map(self._dated, named)), places, named)}"
         return [Story(self._weight(places), -1, Line(sentence(text), _first(named, places)))]
 
-    def _codes(self, kinds: tuple[str, ...], opening: str, most: int) -> list[Story]:
+    def _codes(self, places: list[int], opening: str, most: int) -> list[Story]:
         """The largest, by date. A column that was renumbered is named once."""
-        if not (places := self._where(lambda f: f.kind in kinds)):
+        if not places:
             return []
         lists = {feature.name for feature in self.table.features if isinstance(feature, Codes)}
         columns = self._distinct(
@@ -216,7 +252,7 @@ class Summary:
         if len(rest) > 2:
             rest[1:] = ["other columns"]
         clauses = [clauses[0], *(clause.removeprefix("the share with ") for clause in clauses[1:])]
-        return "; ".join(clauses) + (f" (also {listed(rest)})" if rest else "")
+        return "; ".join(clauses) + (f" ({listed(rest)} changed too)" if rest else "")
 
     def _distinct(self, places: Iterable[int], most: int) -> list[int]:
         """The strongest findings that don't repeat each other."""
@@ -254,8 +290,11 @@ class Summary:
         return self.findings[place].feature, self.findings[place].level
 
     def _is_long(self, place: int) -> bool:
-        labels, until = self.table.periods.labels, self.findings[place].until
-        return until is not None and labels.index(until) - self._start(place) >= max(NAMED, len(labels) / 3)
+        return self._end(place) - self._start(place) >= max(NAMED, len(self.table.periods.labels) / 3)
+
+    def _end(self, place: int) -> int:
+        until = self.findings[place].until
+        return self.table.periods.labels.index(until) if until else self._start(place)
 
     def _start(self, place: int) -> int:
         labels = self.table.periods.labels
@@ -275,7 +314,7 @@ def _first(named: Iterable[int], others: Iterable[int]) -> tuple[int, ...]:
 
 def _without_repeats(clauses: list[str]) -> list[str]:
     """A clause loses its subject where the clause before has the same."""
-    parts = [re.split(r" (?=(?:rose|fell|peaks) )", clause, maxsplit=1) for clause in clauses]
+    parts = [re.split(r" (?=(?:rose|fell|peaks?) )", clause, maxsplit=1) for clause in clauses]
     return [
         now[-1] if earlier[0] == now[0] else " ".join(now)
         for earlier, now in zip([[""], *parts], parts, strict=False)

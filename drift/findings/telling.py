@@ -53,8 +53,9 @@ class Teller:
 
         def clause(before: str, after: str) -> str:
             if change.shape == "recurring":
+                peaks = "peak" if self.shares.about == "blank" else "peaks"
                 peak, ebb = (words.season(labels, places) for places in (change.after, change.before))
-                return f"{subject} peaks each {peak} at {after}, against {before} in {ebb}"
+                return f"{subject} {peaks} each {peak} at {after}, against {before} in {ebb}"
             return f"{subject} {'rose' if rises else 'fell'}{PACE[change.shape]} from {before} to {after}"
 
         time = "" if change.shape == "recurring" else f" {words.when(*change.dates(labels))}"

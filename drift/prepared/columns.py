@@ -14,6 +14,7 @@ FEW_NUMBERS = 12
 ENOUGH_TO_JUDGE = 30
 NUMBER_LIKE = "[+−-]?[.,]?\\d[\\d.,'’ \u00a0\u202f]*([eE][+-]?\\d+)?"
 DATE_LIKE = r"(\d{1,4}[/. -](\d{1,2}|[A-Za-z]{3,9})[/. -]\d{2,4}|[A-Za-z]{3,9} \d{1,2},? \d{4})([T ,].*)?"
+CODE_NAME = re.compile(r"(code|drg|zip|icd)[\W_]*\d*$", re.IGNORECASE)
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|mrn|nr)($|[\W_]))|[a-z]I[dD]$")
 
 
@@ -41,7 +42,8 @@ def read_feature(
                 return "numbers the rows or the patients"
             if len(known) == len(values) and len(distinct) == 1:
                 return "has one value"
-            if len(distinct) > (FEW_NUMBERS if whole and not as_number else 0):
+            labels = whole and not as_number and (len(distinct) <= FEW_NUMBERS or CODE_NAME.search(name))
+            if len(distinct) and not labels:
                 return Number(name, values)
             text = text.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
 
