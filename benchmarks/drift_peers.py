@@ -22,11 +22,13 @@ from uv import find_uv_bin
 
 from drift import Options
 from drift.periods import FREQUENCY
-from drift.prepared import Codes, Number, prepare
+from drift.prepared import Number, prepare
+from drift.prepared.columns import read_feature
 from drift.tables import as_text, match_columns, read_table
 from tee4ehr.readers import nhds
 
 PEERS = Path(__file__).parent / "peers"
+ENVIRONMENTS = Path(tempfile.gettempdir()) / "tee4ehr-peers"
 QUIET = {
     "NML_DISABLE_USAGE_LOGGING": "1",
     "DO_NOT_TRACK": "1",
@@ -42,19 +44,26 @@ def environment(peer: str, parent: Path) -> Path:
     python, uv = parent / peer / ("Scripts" if os.name == "nt" else "bin") / "python", find_uv_bin()
     subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, parent / peer], check=True)
     subprocess.run([uv, "pip", "sync", "-q", "-p", python, PEERS / f"{peer}.txt"], check=True)
+    # A first import leaves the bytecode that any later start would find.
+    module = {"nannyml": "nannyml", "evidently": "evidently.presets"}[peer]
+    subprocess.run(
+        [python, "-c", f"import {module}"],
+        env=os.environ | QUIET | {"PYTHONDONTWRITEBYTECODE": ""},
+        check=True,
+    )
     return python
 
 
 def store(folder: Path, frame: pd.DataFrame, options: Options, steps: str) -> Path:
-    """We get the table as it was read. The peers get the columns that we compare, already typed."""
+    """We get the table as it was read. The peers get it typed, and without dates, ids and constant columns."""
     table, typed = prepare(frame, options), {}
     assert len(table) == len(frame) and table.periods.unit is not None
-    for feature in table.features:
-        if isinstance(feature, Number):
-            typed[feature.name] = pd.Series(feature.values)
-        else:
-            names = match_columns(frame, feature.name) if isinstance(feature, Codes) else [feature.name]
-            typed |= {name: as_text(frame[name]) for name in names}
+    labels = [*options.categories, *options.code_lists]
+    coded = {name for pattern in labels for name in match_columns(frame, pattern)}
+    for name in frame.columns.drop(options.time):
+        feature = read_feature(frame[name], as_category=name in coded)
+        if not isinstance(feature, str):
+            typed[name] = pd.Series(feature.values) if isinstance(feature, Number) else as_text(frame[name])
     frequency = FREQUENCY[table.periods.unit]
     starts = pd.PeriodIndex(table.periods.labels, freq=frequency).start_time
     setup = {
@@ -74,7 +83,10 @@ def run(tool: str, folder: Path, shuffles: int = 0, python: Path | str = sys.exe
     command = [python, PEERS / "run.py", tool, folder, str(shuffles)]
     printed = subprocess.run(command, env=os.environ | QUIET, check=True, stdout=subprocess.PIPE).stdout
     found = json.loads(printed.splitlines()[-1])
-    line = f"{folder.name:24}{tool:10}{found['seconds']:6.1f} s of CPU, {found['alarms']:4} alarms"
+    line = (
+        f"{folder.name:24}{tool:10}{found['seconds']:6.1f} s of CPU, {found['cold']:.1f} s from a cold start"
+    )
+    line += f"; {found['alarms']} alarms"
     if shuffles:
         line += (
             f"; alarms in {np.count_nonzero(found['shuffled'])} of {shuffles} shuffles: {found['shuffled']}"
@@ -100,7 +112,7 @@ def main(
     data: Path,
     shuffles: int = 5,
     survey_shuffles: int = 0,
-    environments: Path = Path(tempfile.gettempdir()) / "tee4ehr-peers",
+    environments: Path = ENVIRONMENTS,
 ) -> None:
     environments.mkdir(mode=0o700, exist_ok=True)
     pythons = {peer: environment(peer, environments) for peer in ("nannyml", "evidently")}
@@ -117,9 +129,10 @@ def main(
             for table in tables
         }
         for table, theirs in peers.items():
-            seconds = run("ours", table, tables[table])["seconds"]
+            ours = run("ours", table, tables[table])
             for peer, found in theirs.items():
-                print(f"  {seconds / found['seconds']:.2f} times the CPU time of {peer}")
+                alone, cold = (ours[key] / found[key] for key in ("seconds", "cold"))
+                print(f"  {alone:.2f} times the CPU time of {peer}, and {cold:.2f} times from a cold start")
 
         run("ours", store(scratch / "nhds, all three steps", survey, nhds.OPTIONS, "1,2,3"))
         yearly = Options(time="year", outcome="died")

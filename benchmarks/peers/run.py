@@ -2,7 +2,8 @@
 
 python run.py TOOL FOLDER SHUFFLES
 
-The first run has the real periods, and the others shuffled ones. Imports and reading the file aren't timed.
+The first run has the real periods, and the others shuffled ones. `seconds` is the first run's call alone, and
+`cold` adds starting Python, the imports and reading the file.
 """
 
 import json
@@ -81,10 +82,10 @@ def main(name: str, folder: Path, shuffles: int) -> None:
 
     start = time.process_time()
     alarms = tool(table, setup)
-    seconds = time.process_time() - start
+    cold = time.process_time()
     orders = (np.random.default_rng(seed).permutation(len(table)) for seed in range(shuffles))
     shuffled = [tool(table.assign(**{column: table[column].to_numpy()[order]}), setup) for order in orders]
-    print(json.dumps({"seconds": seconds, "alarms": alarms, "shuffled": shuffled}))
+    print(json.dumps({"seconds": cold - start, "cold": cold, "alarms": alarms, "shuffled": shuffled}))
 
 
 if __name__ == "__main__":
