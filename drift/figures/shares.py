@@ -1,0 +1,123 @@
+"""The evidence of a finding, and any feature over time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from drift.figures.axes import period_axis, steps
+from drift.figures.outcome import wilson
+from drift.findings.words import counted, number
+from drift.result import Evidence, Finding, PerPeriod, Result
+from drift.style import BAND, BLUE, GREY, PALETTE, VERMILION, YELLOW, plain
+
+COLOURS = [colour for colour in PALETTE if colour not in (YELLOW, GREY)]
+LONGEST_NAME = 70
+MOST_INTERVALS = 40
+
+
+def evidence_figure(result: Result, finding: Finding) -> go.Figure | None:
+    """The share that was tested, with the time of the change shaded. For a number, its median stands beside it."""
+    if (evidence := finding.evidence) is None:
+        return None
+    has_medians = any(median is not None for median in evidence.medians)
+    figure = make_subplots(cols=1 + has_medians, horizontal_spacing=0.14)
+    name = finding.level if finding.successors else evidence.title
+    figure.add_trace(_share(result, name or "", evidence.counts, evidence.totals, BLUE, intervals=True))
+    if evidence.successors:
+        heirs = ", ".join(finding.successors)
+        figure.add_trace(
+            _share(result, heirs, evidence.successors, evidence.totals, VERMILION, intervals=True)
+        )
+    if evidence.fitted:
+        figure.add_trace(_fitted(result, evidence))
+    figure.update_yaxes(title_text="Share of rows", tickformat=".1~%", rangemode="tozero", col=1)
+    if has_medians:
+        figure.add_trace(_values(result, "Median", evidence.medians, VERMILION), row=1, col=2)
+        figure.update_yaxes(title_text=_short(result.options.title(finding.feature or ""), 30), col=2)
+    if finding.period in result.labels and finding.shape != "recurring":
+        at = dict(zip(result.labels, steps(result), strict=True))
+        start, end = at[finding.period], at.get(finding.until or "", at[finding.period])
+        figure.add_vrect(start - 0.5, end + 0.5, fillcolor=BAND, line_width=0, layer="below")
+    return _over_time(figure, result, ticks=4 if has_medians else 8)
+
+
+def profile_figure(result: Result, name: str, *, chapters: bool = False) -> go.Figure:
+    """P(x) on the left: a number's quartiles, or the commonest levels, codes or chapters. Blanks on the right."""
+    profile, rows = result.profiles[name], np.array([period.rows for period in result.periods])
+    figure = make_subplots(cols=2, column_widths=[0.65, 0.35], horizontal_spacing=0.12)
+    if profile.quartiles:
+        low, median, high = profile.quartiles
+        for quartile, values in {"Lower quartile": low, "Upper quartile": high}.items():
+            trace = _values(result, quartile, values, BLUE)
+            figure.add_trace(trace.update(mode="lines", line={"dash": "dot", "width": 1}))
+        figure.add_trace(_values(result, "Median", median, BLUE))
+        figure.update_yaxes(title_text=_short(result.options.title(name), 30), col=1)
+    else:
+        shown = profile.chapters if chapters else profile.levels
+        for level, colour in zip(sorted(shown, key=lambda level: -sum(shown[level])), COLOURS, strict=False):
+            figure.add_trace(_share(result, level, shown[level], rows - profile.blanks, colour))
+        figure.update_yaxes(title_text="Share of filled rows", tickformat=".1~%", rangemode="tozero", col=1)
+    figure.add_trace(_share(result, "Blank", profile.blanks, rows, GREY), row=1, col=2)
+    figure.update_yaxes(title_text="Blank", tickformat=".0%", range=[-0.03, 1.03], col=2)
+    return _over_time(figure, result, ticks=4)
+
+
+def _share(
+    result: Result,
+    name: str,
+    counts: Sequence[int],
+    totals: Sequence[int] | np.ndarray,
+    colour: str,
+    *,
+    intervals: bool = False,
+) -> go.Scatter:
+    rows = np.maximum(totals, 1)
+    share = np.where(np.equal(totals, 0), np.nan, np.divide(counts, rows))
+    texts = [counted(count, total) if total else "" for count, total in zip(counts, totals, strict=True)]
+    trace = _line(result, name, share, colour, texts)
+    if intervals and len(share) <= MOST_INTERVALS:
+        low, high = wilson(share, rows)
+        trace.update(error_y={"array": high - share, "arrayminus": share - low, "width": 0, "thickness": 1})
+    return trace
+
+
+def _values(result: Result, name: str, values: PerPeriod, colour: str) -> go.Scatter:
+    texts = ["" if value is None else number(value) for value in values]
+    return _line(result, name, np.array(values, dtype=float), colour, texts)
+
+
+def _fitted(result: Result, evidence: Evidence) -> go.Scatter:
+    line = {"color": GREY, "dash": "dash"}
+    return go.Scatter(
+        x=steps(result), y=evidence.fitted, name="Fitted", mode="lines", line=line, hoverinfo="skip"
+    )
+
+
+def _line(result: Result, name: str, values: np.ndarray, colour: str, texts: list[str]) -> go.Scatter:
+    return go.Scatter(
+        x=steps(result),
+        y=values,
+        name=_short(name, LONGEST_NAME),
+        mode="lines+markers",
+        line_color=colour,
+        marker_size=5,
+        hovertext=[f"{plain(label)}: {text}" for label, text in zip(result.labels, texts, strict=True)],
+        hoverinfo="text",
+    )
+
+
+def _short(name: str, width: int) -> str:
+    return plain(name if len(name) <= width else f"{name[: width - 1]}…")
+
+
+def _over_time(figure: go.Figure, result: Result, ticks: int) -> go.Figure:
+    figure.update_xaxes(period_axis(result, ticks), tickangle=0, automargin=True)
+    figure.update_yaxes(title_font_size=12, automargin=True)
+    return figure.update_layout(
+        height=300,
+        showlegend=True,
+        margin={"l": 0, "r": 8, "t": 8, "b": 0},
+        legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": -0.14, "yanchor": "top"},
+    )
