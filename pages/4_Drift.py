@@ -1,12 +1,24 @@
-from tee4ehr.ui import drift
-from tee4ehr.ui.drift_choices import chosen_result, provenance, shows_cohort
+import streamlit as st
+
+from tee4ehr.ui import drift, drift_choices, drift_methods, drift_setup
 from tee4ehr.ui.shell import start_page
 
-page = start_page("Drift", mark=shows_cohort())
+page = start_page("Drift", mark=drift_choices.shows_cohort())
 
-data, result = chosen_result(page)
-drift.summary(result)
-drift.metrics(result)
-drift.features(result)
-drift.method(result)
-provenance(data)
+with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
+    data = drift_choices.chosen_data(page)
+    options = drift_setup.chosen_options(data) if data else None
+
+if data is None:
+    drift_choices.what_is_missing(page)
+    st.stop()
+
+if options is None:
+    drift_setup.first_questions(data)
+elif result := drift_choices.result_of(page, data, options):
+    with toolbar:
+        drift.report_button(data, result)
+    drift.verdicts(result)
+    drift.sentences(result)
+    drift_methods.methods(page, data, result)
+drift_choices.footer(data)

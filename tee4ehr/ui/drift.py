@@ -1,51 +1,98 @@
-"""The pieces of the Drift page."""
+"""The top of the Drift page: four verdicts, and the sentences with their evidence."""
 
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
-from drift.detection.wording import METRICS, drifted
-from drift.figures import feature_heatmap, timeline
-from drift.figures.detection import MOST_FEATURES
-from drift.result import Result
-from tee4ehr.ui.text import literal
+from drift.figures.shares import evidence_figure
+from drift.report import report_html
+from drift.report.wording import GUARANTEE, TOPICS
+from drift.result import Finding, Result
+from tee4ehr.ui.drift_choices import Data
+from tee4ehr.ui.text import count, literal
 
 CHART = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
-BANDS = {
-    "shuffle": "Grey is what chance alone gives at each period's size. Where nothing changes, "
-    "fewer than 1 in 20 timelines have any point above it.",
-    "2sd": "Grey ends 2 SD above each metric's own mean. That marks periods that stand out from the others, "
-    "and is no test: it can miss a lasting change, and mark chance.",
+MARKS = {
+    "changed": ":orange[:material/change_circle: **Changed**]",
+    "no evidence": ":material/check_circle: **No evidence of change**",
+    "too few data": ":gray[:material/help: **Too few data**]",
+    "not run": ":gray[:material/remove: **Not run**]",
 }
 
 
-def summary(result: Result) -> None:
-    changed = result.detection is not None and any(drifted(result.detection))
-    first, *others = map(literal, result.summary)
-    st.info("  \n".join([f"**{first}**", *others]), icon=f":material/{'timeline' if changed else 'info'}:")
+def chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=f"drift-{key}", config=CHART)
 
 
-def metrics(result: Result) -> None:
-    if result.detection is None or not any(result.detection.references):
-        return
-    chart = st.container()
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.caption(BANDS[result.options.rule])
-        normalised = st.toggle("Scale 0 to 1", help="Each metric from its lowest value to its highest.")
-    chart.plotly_chart(timeline(result, normalised=normalised), key="drift-timeline", config=CHART)
-
-
-def features(result: Result) -> None:
-    if result.detection is None or not result.detection.by_feature:
-        return
-    st.header("Which columns differ, and when", anchor=False)
-    total = len(result.detection.by_feature)
-    shown = f" These are the {MOST_FEATURES} of {total:,} that differ most." if total > MOST_FEATURES else ""
-    st.caption(
-        f"A grey cell is within its band. A blank counts as a value, so changes in recording show too.{shown}"
+def report_button(data: Data, result: Result) -> None:
+    st.download_button(
+        "Report",
+        partial(report_html, result, name=data.title, simulated=data.simulated, credit=data.credit),
+        "drift-report.html",
+        "text/html",
+        icon=":material/download:",
+        on_click="ignore",
+        help="One file that opens offline. It holds no patient's row and no count from 1 to 4.",
     )
-    st.plotly_chart(feature_heatmap(result), key="drift-heatmap", config=CHART)
 
 
-def method(result: Result) -> None:
-    with st.expander("What was read, and what the five metrics mean"):
-        st.markdown("\n".join(f"- {literal(remark)}" for remark in result.remarks))
-        st.markdown("\n".join(f"- **{metric.title}.** {metric.meaning}" for metric in METRICS.values()))
+def verdicts(result: Result) -> None:
+    for column, (topic, verdict) in zip(st.columns(len(TOPICS)), result.verdicts, strict=True):
+        with column.container(border=True, gap=None, key=f"drift-verdict-{topic}"):
+            st.markdown(f"{TOPICS[topic].title}  \n{MARKS[verdict]}", help=TOPICS[topic].meaning)
+
+
+def sentences(result: Result) -> None:
+    with st.container(gap="xsmall", key="drift-sentences"):
+        for line, (sentence, places) in enumerate(zip(result.summary, result.summary_findings, strict=True)):
+            if not places:
+                st.markdown(literal(sentence))
+                continue
+            opened = st.expander(literal(sentence), key=f"drift-sentence-{line}", on_change="rerun")
+            if opened.open:
+                with opened:
+                    _behind(result, [result.findings[place] for place in places], f"evidence-{line}")
+    st.caption(f"{'Open a sentence for its evidence. ' * bool(result.findings)}{GUARANTEE}")
+
+
+def all_findings(result: Result) -> None:
+    if not result.findings:
+        st.info("There are no findings.")
+        return
+    st.caption(f"{count(len(result.findings), 'finding')}, strongest first. Tick one for its evidence.")
+    rows = [
+        (each.period, each.kind.replace("_", " ").capitalize(), each.shape, each.text)
+        for each in result.findings
+    ]
+    picked = st.dataframe(
+        pd.DataFrame(rows, columns=["When", "Kind", "Shape", "Finding"]),
+        hide_index=True,
+        on_select="rerun",
+        selection_mode="single-row",
+        key=f"drift-findings-{hash(result.summary)}",
+    )
+    for place in picked["selection"]["rows"]:
+        _evidence(result, result.findings[place], "finding")
+
+
+def _behind(result: Result, findings: Sequence[Finding], key: str) -> None:
+    place = 0
+    if len(findings) > 1:
+        label = f"{count(len(findings), 'finding')} behind this sentence"
+        place = st.selectbox(label, range(len(findings)), format_func=lambda place: findings[place].text)
+    _evidence(result, findings[place], key)
+
+
+def _evidence(result: Result, finding: Finding, key: str) -> None:
+    st.markdown(literal(finding.text))
+    if figure := evidence_figure(result, finding):
+        chart(figure, key)
+    facts = [f"Shape: {finding.shape}."] if finding.shape else []
+    if (p := finding.p_adjusted) is not None:
+        facts.append(
+            f"p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}, corrected for all the tests of this analysis."
+        )
+    st.caption(literal(" ".join(facts)))

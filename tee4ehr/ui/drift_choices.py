@@ -1,132 +1,194 @@
-"""What the Drift page analyses: the data, the periods and the reference."""
+"""Which table the Drift page is about, and getting its result."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from pathlib import Path
 
+import pandas as pd
 import streamlit as st
 
 import drift
 from drift.options import Options
-from drift.periods import FREQUENCY
-from drift.prepared import MIN_PERIOD_ROWS
 from drift.result import Result
-from tee4ehr.analysis.drift import cohort_drift, cohort_options, has_dates, stored_cohort_drift
-from tee4ehr.analysis.drift_sources import SURVEY, Source, cohort_source, survey_source
+from tee4ehr.analysis.drift import RESULT, cohort_options, has_dates
+from tee4ehr.analysis.drift_requests import Request, Subject
+from tee4ehr.analysis.drift_sources import SURVEY, SURVEY_CREDIT
+from tee4ehr.analysis.drift_uploads import Upload, add_upload, remove_upload, uploads
 from tee4ehr.readers import nhds
 from tee4ehr.readers.downloads import SOURCES, downloaded
-from tee4ehr.ui.jobs import job_button
+from tee4ehr.ui.jobs import READ_ONLY, follow_job, job_button
 from tee4ehr.ui.shell import Page
 from tee4ehr.ui.text import literal
+from tee4ehr.ui.threads import forget_answers, in_thread
+from tee4ehr.workspace.jobs import Command, find_job, start_job
+from tee4ehr.workspace.store import Workspace
 
-REFERENCES = {"first": "The first period", "previous": "The period before"}
-RULES = {"shuffle": "What chance gives", "2sd": "Mean + 2 SD"}
+COHORT, COMPARING = "cohort", "Comparing the periods"
+CHOSEN, PICKER = "drift-data", "drift-data-picker"
+SUFFIXES = [
+    "csv",
+    "tsv",
+    "txt",
+    "gz",
+    "bz2",
+    "xz",
+    "zip",
+    "xlsx",
+    "xlsm",
+    "xlsb",
+    "xls",
+    "ods",
+    "parquet",
+    "pq",
+]
 
 
 @dataclass(frozen=True)
 class Data:
-    identity: str
-    options: Options
-    open: Callable[[], Source]
-    stored: Callable[[], Result | None] = lambda: None
-    """The result under `options`, where the workspace keeps one."""
+    workspace: Workspace
+    subject: Subject
+    title: str
+    options: Options | None
+    """How it is read until the user says otherwise. A new upload has none."""
     credit: str = ""
+    simulated: bool = False
+    upload: Upload | None = None
 
-
-def chosen_result(page: Page) -> tuple[Data, Result]:
-    """Draws the row of choices. Where there is nothing to show, the page says what to do, and ends."""
-    which, period, reference, rule = st.columns([3, 2, 2, 2])
-    names = {"cohort": f"Cohort {page.cohort.name}"} if page.cohort else {}
-    names[SURVEY] = "US hospital discharges, 2000 to 2010"
-    with which:
-        name = _choice("Data", "data", names, st.query_params.get("data"))
-    data = _survey(page) if name == SURVEY else _cohort(page)
-
-    result = None
-    with page.plain_errors():
-        with period:
-            unit = _choice(
-                "Period",
-                f"period-{data.identity}",
-                {u: u.capitalize() for u in FREQUENCY},
-                data.options.period,
-            )
-        with rule:
-            band = _choice("Band", "rule", RULES)
-        options = Options.of(**data.options.model_dump() | {"period": unit, "rule": band})
-        periods = _result(data, options).periods
-        with reference:
-            labels = {each.label: each.label for each in periods if each.tested_rows >= MIN_PERIOD_ROWS}
-            against = _choice("Compare with", f"reference-{data.identity}-{unit}", REFERENCES | labels)
-        result = _result(data, options.model_copy(update={"reference": against}))
-    if result is None:
-        st.stop()
-    return data, result
+    @property
+    def frame(self) -> pd.DataFrame:
+        return _frame(self.workspace, self.subject, self.subject.fingerprint)
 
 
 def shows_cohort() -> bool:
     """Known before the page is drawn, for the mark beside its heading."""
-    return _current("data", st.query_params.get("data")) != SURVEY
+    return _chosen() == COHORT
 
 
-def provenance(data: Data) -> None:
+def chosen_data(page: Page) -> Data | None:
+    """The picker, and beside it the button for uploads."""
+    mine = {upload.name: upload for upload in uploads(page.workspace)}
+    titles = {COHORT: f"Cohort {page.cohort.name}"} if page.cohort else {}
+    titles |= {SURVEY: "US hospital discharges, 2000 to 2010"} | {
+        name: each.title for name, each in mine.items()
+    }
+    if _chosen() not in titles:
+        _choose(next(iter(titles)))
+        st.rerun()
+    name = st.session_state[PICKER] = st.session_state[CHOSEN] = _chosen()
+    st.selectbox(
+        "Data",
+        list(titles),
+        format_func=titles.__getitem__,
+        key=PICKER,
+        on_change=lambda: _choose(st.session_state[PICKER]),
+        label_visibility="collapsed",
+    )
+    read_only = page.workspace.read_only
+    if st.button(
+        "Upload a table", icon=":material/upload:", disabled=read_only, help=READ_ONLY if read_only else None
+    ):
+        _upload(page)
+
+    workspace, cohort = page.workspace, page.cohort
+    if name in mine:
+        subject = Subject(kind="upload", name=name, fingerprint=name)
+        return Data(workspace, subject, titles[name], mine[name].options, upload=mine[name])
+    if name == SURVEY and downloaded(workspace, SURVEY):
+        subject = Subject(kind="download", name=name, fingerprint=name)
+        return Data(workspace, subject, titles[name], nhds.OPTIONS, SURVEY_CREDIT)
+    if name == COHORT and cohort is not None and has_dates(cohort):
+        subject, settings = (
+            Subject(kind="cohort", name=cohort.name, fingerprint=cohort.fingerprint),
+            cohort.settings,
+        )
+        return Data(
+            workspace, subject, titles[name], cohort_options(cohort), settings.credit, settings.simulated
+        )
+    return None
+
+
+def what_is_missing(page: Page) -> None:
+    if shows_cohort():
+        st.info(
+            "This cohort has no admission dates, so it has no timeline. Upload a table, or choose other data."
+        )
+        return
+    source = SOURCES[SURVEY]
+    st.info(f"**{literal(source.title)}.** It is a download of {source.size}. {literal(SURVEY_CREDIT)}")
+    job_button(page, f"Download {SURVEY}", ["download", SURVEY], key="download-survey")
+
+
+def result_of(page: Page, data: Data, options: Options, key: str = "drift") -> Result | None:
+    """The stored result. Until there is one, a background job computes it, and its progress shows here."""
+    request, workspace = Request(subject=data.subject, options=options), page.workspace
+    if folder := workspace.find("derived", request.key):
+        with page.plain_errors():
+            return _stored(folder)
+        return None
+    if workspace.read_only:  # The demo has nowhere to keep a job.
+        with page.plain_errors():
+            return in_thread(request.key, COMPARING, partial(drift.analyse, data.frame, options))
+        return None
+
+    def plan(inputs: Path) -> list[Command]:
+        (inputs / "request.json").write_text(request.model_dump_json(), encoding="utf-8")
+        return [["drift-request", str(inputs / "request.json")]]
+
+    job = find_job(workspace, request.key)
+    state = job.status().state if job else None
+    if state == "done" and workspace.find("derived", request.key):
+        st.rerun()
+    if state in (None, "done") or (state == "cancelled" and st.button("Start again", key=f"{key}-again")):
+        with page.plain_errors():
+            start_job(workspace, request.key, COMPARING, plan)
+    follow_job(page, request.key, key=key, announce=False)
+    return None
+
+
+def footer(data: Data) -> None:
     if data.credit:
         st.caption(literal(data.credit))
+    if data.upload is not None:
+        with st.popover("Remove this table", icon=":material/delete:", type="tertiary"):
+            st.write("This deletes the workspace's copy and its results. Your own file stays.")
+            st.button("Remove", type="primary", on_click=_remove, args=(data,))
 
 
-def _current(name: str, default: str | None) -> str | None:
-    return st.session_state.get(f"drift-{name}-picker", st.session_state.get(f"drift-{name}", default))
+def _remove(data: Data) -> None:
+    assert data.upload is not None
+    if data.options and (
+        job := find_job(data.workspace, Request(subject=data.subject, options=data.options).key)
+    ):
+        job.forget()
+    remove_upload(data.workspace, data.upload)
+    _frame.clear()
+    _stored.clear()
+    forget_answers()
 
 
-def _choice(label: str, name: str, titles: dict[str, str], default: str | None = None) -> str:
-    """A choice that outlasts a visit to another page."""
-    kept, widget = f"drift-{name}", f"drift-{name}-picker"
-    chosen = _current(name, default)
-    st.session_state[widget] = st.session_state[kept] = chosen if chosen in titles else next(iter(titles))
-    return st.selectbox(label, list(titles), format_func=titles.__getitem__, key=widget)
+@st.dialog("Upload a table")
+def _upload(page: Page) -> None:
+    st.write("One row per stay or case, with a date or a period. It stays in the workspace on this computer.")
+    if file := st.file_uploader("CSV (also compressed), Excel or Parquet", type=SUFFIXES):
+        with page.plain_errors():
+            with st.spinner("Reading the table"):
+                _choose(add_upload(page.workspace, file).name)
+            st.rerun()
 
 
-def _cohort(page: Page) -> Data:
-    cohort, workspace = page.cohort, page.workspace
-    assert cohort is not None
-    if not has_dates(cohort):
-        st.info(
-            f"The cohort **{literal(cohort.name)}** has no admission dates, so it has no timeline. "
-            "Choose the US hospital discharges above, or another cohort in the sidebar."
-        )
-        st.stop()
-    stored = partial(stored_cohort_drift if workspace.read_only else cohort_drift, workspace, cohort)
-    return Data(
-        cohort.fingerprint,
-        cohort_options(cohort),
-        partial(cohort_source, cohort),
-        stored,
-        cohort.settings.credit,
-    )
+def _chosen() -> str:
+    return st.session_state.get(CHOSEN, st.query_params.get("data", COHORT))
 
 
-def _survey(page: Page) -> Data:
-    source, file = SOURCES[SURVEY], downloaded(page.workspace, SURVEY)
-    credit = f"{source.credit} {source.notice}"
-    if file is None:
-        st.info(f"**{literal(source.title)}.** It is a download of {source.size}. {literal(credit)}")
-        job_button(page, f"Download {SURVEY}", ["download", SURVEY], key="download-survey")
-        st.stop()
-    return Data(str(file), nhds.OPTIONS, partial(survey_source, file.parent), credit=credit)
+def _choose(name: str) -> None:
+    st.session_state[CHOSEN] = name
 
 
-def _result(data: Data, options: Options) -> Result:
-    return _analysed(data, data.identity, options.model_dump())
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _stored(folder: Path) -> Result:
+    return Result.load(folder / RESULT)
 
 
-@st.cache_resource(max_entries=32, show_spinner="Comparing the periods")
-def _analysed(_data: Data, identity: str, fields: dict[str, Any]) -> Result:
-    options = Options(**fields)
-    stored = _data.stored() if options == _data.options else None
-    return stored or drift.analyse(_opened(_data, identity).frame, options)
-
-
-@st.cache_resource(max_entries=2, show_spinner=False)
-def _opened(_data: Data, identity: str) -> Source:
-    return _data.open()
+@st.cache_resource(max_entries=2, show_spinner="Reading the table")
+def _frame(_workspace: Workspace, _subject: Subject, fingerprint: str) -> pd.DataFrame:
+    return _subject.open(_workspace).frame

@@ -1,36 +1,80 @@
-import shutil
-
+import pandas as pd
 from playwright.sync_api import expect
 
-from tee4ehr.readers import downloads, nhds
 from tests.browser import gestures as user
 
 
-def test_from_the_demo_to_the_survey(page, serve, settle, home, real_data):
-    mark = page.locator(".stMarkdownBadge", has_text="Simulated patients")
-    page.goto(f"{serve()}/Drift")
-    expect(page.get_by_text("periods differ from 2019Q1")).to_be_visible()
-    expect(mark).to_be_visible()
-    assert user.series(page, "drift-timeline", "y")[-1][0] > 0
+def upload(page, file):
+    page.get_by_role("button", name="Upload a table").click()
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_role("heading", name="What to compare")).to_be_visible()
 
-    def pick(label, option):
-        user.open_list(page, label)
-        page.get_by_role("option", name=option).click()
-        settle(page)
 
-    pick("Data", "US hospital discharges")
+def test_an_uploaded_table_tells_its_story(page, serve, settle, home, real_data, tmp_path):
+    def pick(label, *options):
+        for option in options:
+            page.get_by_role("combobox", name=label).fill(option)
+            page.get_by_role("option", name=option).first.click()
+            settle(page)
+        page.keyboard.press("Escape")
+
+    page.goto(f"{serve()}/Drift?data=nhds")
     expect(page.get_by_role("button", name="Download nhds")).to_be_visible()
-    expect(mark).to_have_count(0)
-
-    folder = home / downloads.FOLDER / "nhds"
-    folder.mkdir(parents=True)
-    shutil.copyfile(real_data / "nhds" / nhds.FILE, folder / nhds.FILE)
-    pick("Data", "Cohort demo")
-    pick("Data", "US hospital discharges")
-    expect(page.get_by_text("periods differ from 2000")).to_be_visible()
-    pick("Compare with", "The period before")
-    expect(page.get_by_text("Diagnosis-related group (first in")).to_be_visible()
-    expect(page.get_by_text("from the period before")).to_be_visible()
+    upload(page, real_data / "srag_belo_horizonte" / "sragBH.csv.gz")
+    start = page.get_by_role("button", name="Find what changed")
+    expect(start).to_be_disabled()  # Only the code book says which value is a death.
+    page.get_by_role("radio", name="Quarter").click()
     settle(page)
-    divergence = user.series(page, "drift-timeline", "y")[1][1:]
-    assert 2001 + divergence.index(max(divergence)) == 2008
+    pick("Values that count as the outcome", "2 (")
+    page.get_by_text("Filters, codes and other columns").click()
+    pick("Filter by", "CLASSI_FIN", "EVOLUCAO")
+    pick("Keep where CLASSI", "5")
+    pick("Keep where EVOLUCAO", "1", "2")
+    start.click()
+
+    sentences = page.locator(".st-key-drift-sentences")
+    expect(sentences).to_contain_text("2020Q1 to 2022Q1 (31,268 rows)", timeout=180_000)
+    expect(page.locator(".st-key-drift-verdict-patients")).to_contain_text("Changed")
+    expect(sentences).to_contain_text("the case mix")
+    expect(page.locator(".stMarkdownBadge", has_text="Simulated patients")).to_have_count(0)
+    sentences.locator("summary").first.click()
+    rates = user.series(page, "drift-evidence-1", "y")
+    assert any(abs((rate or 0) - 1571 / 7846) < 1e-4 for trace in rates for rate in trace)
+
+    for tab, chart in {"Outcome": "who", "Case mix": "case-mix", "Semantics": "shifts"}.items():
+        page.get_by_role("tab", name=tab).click()
+        assert any(user.series(page, f"drift-{chart}", "y"))
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Report").click()
+    download.value.save_as(tmp_path / "report.html")
+    page.get_by_role("button", name="Remove this table").click()
+    page.get_by_role("button", name="Remove", exact=True).click()
+    expect(page.get_by_role("button", name="Remove this table")).to_have_count(0)
+    settle(page)
+    assert not list(home.glob("*/table-*"))
+
+    page.set_content((tmp_path / "report.html").read_text(encoding="utf-8"))
+    expect(page.get_by_role("heading", name="What changed in sragBH.csv.gz")).to_be_visible()
+    assert page.locator(".js-plotly-plot").count() > 10
+
+
+def test_an_ambiguous_date_is_asked_about(page, serve, settle, tmp_path):
+    days = [f"{day:02}/{month:02}/2021" for day in (1, 2, 3) for month in (4, 5, 6)]
+    pd.DataFrame({"admitted": days, "age": range(50, 59)}).to_excel(tmp_path / "stays.xlsx", index=False)
+    page.goto(f"{serve()}/Drift?data=nhds")
+    upload(page, tmp_path / "stays.xlsx")
+    expect(page.get_by_role("button", name="Find what changed")).to_be_disabled()
+    page.get_by_text("day/month/year").click()
+    expect(page.get_by_text("From 2021-04 to 2021-06")).to_be_visible()
+    page.get_by_text("month/day/year").click()
+    expect(page.get_by_text("From 2021-01 to 2021-03")).to_be_visible()
+    expect(page.get_by_role("button", name="Find what changed")).to_be_enabled()
+
+
+def test_the_demo_shows_its_findings_and_takes_no_upload(page, serve):
+    page.goto(f"{serve(demo=True)}/Drift")
+    expect(page.locator(".st-key-drift-verdict-recording")).to_contain_text("Changed")
+    expect(page.locator(".stMarkdownBadge", has_text="Simulated patients")).to_be_visible()
+    expect(page.get_by_role("button", name="Upload a table")).to_be_disabled()
+    assert user.series(page, "drift-timeline", "y")[-1][0] > 0

@@ -1,0 +1,5 @@
+"""One HTML file to share. It opens offline, and holds no patient's row and no count from 1 to 4."""
+
+from drift.report.page import report_html, write_report
+
+__all__ = ["report_html", "write_report"]

@@ -1,0 +1,59 @@
+"""What the page and the report both say around the results."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from drift import icd
+from drift.result import Result
+
+
+class Topic(NamedTuple):
+    title: str
+    meaning: str
+
+
+TOPICS = {
+    "patients": Topic("Patients", "Who they are and what they have"),
+    "recording": Topic("Recording", "Blanks, and the codes in use"),
+    "outcome": Topic("Outcome", "How often it happens"),
+    "predictors": Topic("Predictors", "What goes with the outcome"),
+}
+GUARANTEE = (
+    "Where nothing changes, at most 1 in 20 analyses hold any finding. "
+    "A finding says what changed and what changed with it, not why."
+)
+BANDS = {
+    "shuffle": "Grey is what chance alone gives at each period's size. Where nothing changes, "
+    "fewer than 1 in 20 timelines have any point above it.",
+    "2sd": "Grey ends 2 SD above each metric's own mean. That marks periods that stand out from the others, "
+    "and is no test: it can miss a lasting change, and mark chance.",
+}
+HEATMAP = "A grey cell is within its band. A blank counts as a value, so changes in recording show too."
+DESCRIPTIVE = "This describes, and tests nothing. Small periods vary a lot by chance."
+SHIFTS = "Grey bars are what shuffled periods give. Only a coloured move is beyond chance and borne out by the counts."
+CLUSTERS = (
+    "Spectral clustering of each row's TF-IDF, with the number of clusters that has the best silhouette."
+)
+
+
+def adjusted_on(result: Result) -> str:
+    assert result.case_mix is not None
+    return (
+        f"Adjusted on: {', '.join(result.case_mix.adjusted_on)}. What isn't recorded can't be adjusted for."
+    )
+
+
+def trained_on(result: Result) -> str:
+    assert result.performance is not None
+    return f"Trained on the periods up to {result.performance.trained_until}, and scored on each later one."
+
+
+def code_title(result: Result, feature: str, code: str) -> str:
+    """A code of one of the result's lists, with its meaning where that is known."""
+    lists = result.options.code_lists.items()
+    systems = (
+        system
+        for pattern, system in lists
+        if feature == pattern or fnmatchcase(feature.casefold(), pattern.casefold())
+    )
+    return f"{code} {icd.describe(code, next(systems, 'text')) or ''}".strip()

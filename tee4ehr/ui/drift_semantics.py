@@ -1,0 +1,94 @@
+"""Step 3 on the Drift page: what moved toward the outcome, the explorer, and the clusters."""
+
+from functools import partial
+
+import streamlit as st
+
+from drift.figures import semantics as step3
+from drift.report import wording
+from drift.result import Result
+from drift.semantics.explorer import Dated, Explorer
+from tee4ehr.analysis.drift_requests import Request
+from tee4ehr.ui.drift import chart
+from tee4ehr.ui.drift_choices import Data
+from tee4ehr.ui.shell import Page
+from tee4ehr.ui.text import count, literal
+from tee4ehr.ui.threads import in_thread
+
+SIMILARITY = st.column_config.NumberColumn("Similarity", format="%.2f")
+TOKENS = {"token": "Code or value", "similarity": SIMILARITY, "together": "Rows with both"}
+PATIENTS = {"row": "Row", "similarity": SIMILARITY, "has_token": "Has it", "tokens": "Codes and values"}
+
+
+def shifts(result: Result) -> None:
+    assert (found := result.semantics) is not None
+    for note in found.notes:
+        st.info(literal(note))
+    comparisons = {
+        f"{each.after} against {each.before} ({embedding.method})": each
+        for embedding in found.embeddings
+        for each in embedding.comparisons
+    }
+    if not comparisons:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        comparison = comparisons[
+            st.selectbox("What moved toward the outcome, and away from it", list(comparisons))
+        ]
+        chapters = bool(comparison.chapters) and st.toggle("By ICD chapter")
+    chart(step3.shift_figure(comparison, chapters=chapters), "shifts")
+    st.caption(wording.SHIFTS)
+    st.dataframe(step3.shift_table(comparison, chapters=chapters), hide_index=True)
+    chart(step3.similarity_timeline(result, comparison, chapters=chapters), "similarity")
+
+
+def explorer(page: Page, data: Data, result: Result) -> None:
+    key = Request(subject=data.subject, options=result.options).key
+    with page.plain_errors():
+        tokens = in_thread(
+            f"{key} explorer",
+            "Listing the codes and values",
+            partial(Explorer.of, data.frame, result.options),
+        )
+        if tokens is None:
+            return
+        name = st.selectbox(
+            "Follow a code or value through time",
+            tokens.names,
+            index=None,
+            placeholder="Type a code or a word",
+        )
+        if name and (
+            dated := in_thread(
+                f"{key} dated {name}", "Learning what goes together", partial(tokens.date, name)
+            )
+        ):
+            _nearest(dated)
+
+
+def clusters(result: Result) -> None:
+    assert result.semantics is not None and (clustering := result.semantics.clustering) is not None
+    st.caption(wording.CLUSTERS)
+    left, right = st.columns([1, 2], gap="large")
+    with left:
+        chart(step3.silhouette_figure(clustering), "silhouette")
+    with right:
+        chart(step3.cluster_shares(result, clustering), "clusters")
+    st.dataframe(step3.cluster_table(clustering), hide_index=True)
+
+
+def _nearest(dated: Dated) -> None:
+    st.caption(f"Its nearest codes and values in each period, by {dated.method}. {wording.DESCRIPTIVE}")
+    chart(step3.explorer_heatmap(dated), "explorer")
+    period = st.selectbox(
+        "Nearest in",
+        list(dated.similarity.index),
+        format_func=lambda label: f"{label} ({count(dated.rows[label], 'row')})",
+    )
+    tokens, patients = (table[table["period"] == period] for table in (dated.tokens, dated.patients))
+    left, right = st.columns(2)
+    left.dataframe(tokens[list(TOKENS)], hide_index=True, column_config=TOKENS)
+    right.dataframe(
+        patients.assign(row=patients["row"] + 1)[list(PATIENTS)], hide_index=True, column_config=PATIENTS
+    )
+    right.caption("The nearest patients. The table's first row is 1.")
