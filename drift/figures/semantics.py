@@ -19,7 +19,7 @@ MOST_TOKENS = 25
 MARGIN = {"l": 0, "r": 8, "t": 8, "b": 0}
 COLOURS = [colour for colour in PALETTE if colour != YELLOW]
 DASHES = ("solid", "dash", "dot")
-TOWARD, AWAY, UNCONFIRMED = "Moved toward", "Moved away", "No evidence of a move"
+TOWARD, AWAY, UNCONFIRMED = "Moved toward", "Moved away", "Not confirmed"
 
 
 def shift_table(comparison: Comparison, *, chapters: bool = False) -> pd.DataFrame:
@@ -41,7 +41,7 @@ def shift_table(comparison: Comparison, *, chapters: bool = False) -> pd.DataFra
 
 
 def shift_figure(comparison: Comparison, *, chapters: bool = False) -> go.Figure:
-    """The largest moves each way, against the range of shuffled periods. Only confirmed ones have colour."""
+    """The leading moves each way, against the range of shuffled periods. Only confirmed ones have colour."""
     shifts = sorted(_leading(comparison, chapters), key=lambda shift: shift.change)
     figure = go.Figure(
         go.Bar(
@@ -90,7 +90,7 @@ def similarity_timeline(result: Result, comparison: Comparison, *, chapters: boo
         figure.add_scatter(
             x=steps(result),
             y=shift.similarity,
-            name=_short(shift.token.name) + " (no evidence)" * (not shift.confirmed),
+            name=_short(shift.token.name) + " (not confirmed)" * (not shift.confirmed),
             mode="lines+markers",
             marker_size=4,
             line={"color": colour, "dash": "solid" if shift.confirmed else "dot"},
@@ -113,6 +113,7 @@ def explorer_heatmap(dated: "Dated") -> go.Figure:
         colorbar={"title_text": "Cosine<br>similarity", "thickness": 12},
         hovertext=[[plain(name)] * len(labels) for name in similarity.index],
         hovertemplate="%{hovertext}<br>%{x}: %{z:.2f}<extra></extra>",
+        hoverongaps=False,
         xgap=1,
         ygap=1,
     )

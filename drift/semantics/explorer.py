@@ -28,7 +28,7 @@ class Dated:
     rows: pd.Series
     """Rows with the token, by period."""
     similarity: pd.DataFrame
-    """Periods × the tokens that are among the nearest in any period."""
+    """Periods × the tokens that are among the nearest in any period. NaN where no row has the token."""
     tokens: pd.DataFrame
     """The nearest in each period: `period`, `token`, `similarity`, and `together`, the rows that have both."""
     patients: pd.DataFrame
@@ -78,11 +78,12 @@ class Explorer:
         names = np.array([each.name for each in corpus.tokens[: corpus.embedded]], dtype=object)
         tokens, patients, shown = [], [], {}
         for i, at in enumerate(dated):
-            for near in _highest(similarity[i], others, k):
-                tokens.append((labels[at], names[near], similarity[i, near], int(together[at, near])))
-                shown[near] = names[near]
             inside = np.flatnonzero(period == at)
             carried = corpus.contexts[inside]
+            similarity[i, carried.sum(axis=0) == 0] = np.nan
+            for near in _highest(similarity[i], others & ~np.isnan(similarity[i]), k):
+                tokens.append((labels[at], names[near], similarity[i, near], int(together[at, near])))
+                shown[near] = names[near]
             pairs = zip(space.directions, vectors[:, i], strict=True)
             cosine = np.mean([unit(carried @ directions) @ vector for directions, vector in pairs], axis=0)
             for near in _highest(cosine, np.diff(carried.indptr) > 0, k):

@@ -38,7 +38,7 @@ class Shift(Frozen):
 
 
 class Comparison(Frozen):
-    """The paper's Table 2: the largest shifts, confirmed ones first."""
+    """The paper's Table 2: confirmed shifts first, then those that the counts support best."""
 
     before: str
     after: str

@@ -19,7 +19,7 @@ from drift.semantics.space import Space, embed
 SHUFFLES = 40
 T_975 = 2.05
 """The half-width, in standard deviations of that many shuffles, that holds 95% of further ones."""
-FEWEST_OUTCOMES = 5
+FEWEST_OUTCOMES = 15
 """A period with fewer has no outcome token."""
 
 

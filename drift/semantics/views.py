@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from drift.findings.stretches import cohens_h
 from drift.options import Options
 from drift.prepared import Table
 from drift.progress import Progress, silent
@@ -59,8 +60,8 @@ def _comparisons(study: Study) -> tuple[Comparison, ...]:
         Comparison(
             before=before,
             after=after,
-            tokens=_largest(shift for shift in shifts.values() if shift.token.kind != "chapter"),
-            chapters=_largest(shift for shift in shifts.values() if shift.token.kind == "chapter"),
+            tokens=_leading(shift for shift in shifts.values() if shift.token.kind != "chapter"),
+            chapters=_leading(shift for shift in shifts.values() if shift.token.kind == "chapter"),
         )
         for (before, after), shifts in found.items()
         if shifts
@@ -86,9 +87,16 @@ def _span(places: np.ndarray, labels: Sequence[str]) -> str:
     return f"{labels[places[0]]} to {labels[places[-1]]}"
 
 
-def _largest(shifts: Iterable[Shift]) -> tuple[Shift, ...]:
-    ranked = sorted(shifts, key=lambda shift: (not shift.confirmed, -abs(shift.change)))
+def _leading(shifts: Iterable[Shift]) -> tuple[Shift, ...]:
+    ranked = sorted(shifts, key=lambda shift: (not shift.confirmed, -_support(shift)))
     toward, away = (
         [shift for shift in ranked if (shift.change > 0) == up][:MOST_SHIFTS] for up in (True, False)
     )
     return tuple(shift for shift in ranked if shift in toward or shift in away)
+
+
+def _support(shift: Shift) -> float:
+    """The counts' z score, negative where they go against the embedding. Similarity alone favours rare tokens."""
+    before, after = np.divide(shift.counts, shift.totals)
+    z = cohens_h(before, after) / np.sqrt(np.reciprocal(np.array(shift.totals, dtype=float)).sum())
+    return float(z * np.sign((after - before) * shift.change))

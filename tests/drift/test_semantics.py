@@ -17,8 +17,12 @@ from drift.semantics.findings import semantic_findings
 from drift.semantics.models import Semantics
 from drift.semantics.views import semantics
 from drift.tables import read_table
+from tee4ehr.analysis.drift import cohort_options, cohort_table
+from tee4ehr.cohort.simulated import TRUTHS, simulate_hospital
 from tee4ehr.readers import nhds
+from tee4ehr.workspace import Workspace
 
+FULL_WALKS = sentences.WALKS
 OPTIONS = Options(time="year", outcome="died=1", codes=("dx:icd10",))
 GROUPS = (["I50.9", "I48.91", "I10", "E78.5"], ["J18.9", "J44.1", "R05.9", "J96.01"], ["O80", "Z37.0"])
 
@@ -26,8 +30,8 @@ GROUPS = (["I50.9", "I48.91", "I10", "E78.5"], ["J18.9", "J44.1", "R05.9", "J96.
 @pytest.fixture(scope="module", autouse=True)
 def short_fits():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sentences, "PAIRS", 300_000)
-        patch.setattr(sentences, "WALKS", 1500)
+        patch.setattr(sentences, "PAIRS", 120_000)
+        patch.setattr(sentences, "WALKS", 600)
         yield
 
 
@@ -186,8 +190,29 @@ def test_the_explorer_dates_the_outcome_and_refuses_the_unknown(planted):
     assert sepsis.iloc[3:].min() > sepsis.iloc[:3].max()
     assert dated.rows.sum() == planted.died.sum()
     assert explorer.date("N18.31").similarity.index.tolist() == ["2019", "2020", "2021"]
+    assert not dated.tokens.query("period < '2019'").token.str.startswith("N18.31").any()
     with pytest.raises(InputError, match="No code or value 'Q99'"):
         explorer.date("Q99")
+
+
+def test_a_shift_in_long_event_sequences_is_found():
+    rng = np.random.default_rng(0)
+    year, died = rng.integers(2016, 2020, 1200), rng.random(1200) < 0.3
+    dialysed = rng.random(1200) < np.where(died & (year >= 2018), 0.6, 0.1)
+    orders = [[f"test {each}" for each in rng.integers(30, size=rng.integers(5, 300))] for _ in year]
+    orders = [own + ["dialysis"] * 4 * int(flag) for own, flag in zip(orders, dialysed, strict=True)]
+    frame = pd.DataFrame({"year": year, "died": died * 1, "orders": orders})
+    findings = found(frame, Options(time="year", outcome="died=1", codes=("orders:text",)))
+    assert [(f.level, f.period) for f in findings] == [("dialysis", "2018")]
+
+
+def test_in_the_simulated_hospital_the_treatment_moves_and_the_recording_does_not(home):
+    cohort = Workspace(home).add_cohort("hospital", simulate_hospital())
+    findings = found(cohort_table(cohort), cohort_options(cohort))
+    treatment = TRUTHS.treatment
+    assert [(f.feature, f.period) for f in findings] == [
+        (treatment.column, str(treatment.date.to_period("Q")))
+    ]
 
 
 def test_a_continuous_outcome_is_binned():
@@ -229,7 +254,8 @@ def test_every_number_lies_in_the_bin_that_names_it(kind):
         assert not under or value < float(high)
 
 
-def test_in_belo_horizonte_those_who_die_get_younger_in_the_first_half_of_2021(real_data):
+def test_in_belo_horizonte_those_who_die_get_younger_in_the_first_half_of_2021(real_data, monkeypatch):
+    monkeypatch.setattr(sentences, "WALKS", FULL_WALKS)
     frame = read_table(real_data / "srag_belo_horizonte" / "sragBH.csv.gz")
     options = Options(
         time="DT_SIN_PRI", period="quarter", outcome="EVOLUCAO=2", where=("CLASSI_FIN=5", "EVOLUCAO=1,2")
