@@ -4,6 +4,7 @@ It reads the table itself: what it returns is about single patients, and is no p
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import pandas as pd
 from drift.errors import InputError
 from drift.options import Options
 from drift.periods import assign_periods
-from drift.prepared import prepare
+from drift.prepared import Table, prepare
 from drift.prepared.table import indicators
 from drift.semantics.corpus import Corpus, corpora, events, outcome_name
 from drift.semantics.space import Space, embed, unit
@@ -38,8 +39,8 @@ class Dated:
 class Explorer:
     """Keep one per table: the first question trains the vectors, and later ones reuse them."""
 
-    def __init__(self, frame: pd.DataFrame, options: Options) -> None:
-        table, self._rows = prepare(frame, options), _analysed_rows(frame, options)
+    def __init__(self, table: Table, options: Options, rows: np.ndarray) -> None:
+        self._rows = rows
         self._table, self._seed, self._event = table, options.seed, events(table, options)
         self._choices: dict[str, tuple[Corpus, int | None]] = {}
         self._spaces: dict[str, Space] = {}
@@ -54,6 +55,10 @@ class Explorer:
                 if name in self._choices:
                     name += f" ({options.title(token.feature)})"
                 self._choices[name] = corpus, int(place)
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, options: Options) -> Self:
+        return cls(prepare(frame, options), options, _analysed_rows(frame, options))
 
     @property
     def names(self) -> list[str]:

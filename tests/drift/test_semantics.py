@@ -174,7 +174,7 @@ def test_without_an_outcome_clusters_and_the_explorer_work(planted):
     for cluster in result.clustering.clusters:
         assert any({name.split()[0] for name, _ in cluster.tokens} <= set(group) for group in GROUPS)
 
-    dated = Explorer(frame, options).date("j18.9", k=3)
+    dated = Explorer.of(frame, options).date("j18.9", k=3)
     assert set(dated.tokens.token.str.split().str[0]) == set(GROUPS[1][1:])
     nearest = frame.iloc[dated.patients.row]
     assert nearest.year.astype(str).tolist() == dated.patients.period.tolist()
@@ -184,7 +184,7 @@ def test_without_an_outcome_clusters_and_the_explorer_work(planted):
 
 
 def test_the_explorer_dates_the_outcome_and_refuses_the_unknown(planted):
-    explorer = Explorer(planted, OPTIONS)
+    explorer = Explorer.of(planted, OPTIONS)
     dated = explorer.date(explorer.names[0], k=20)
     sepsis = dated.similarity.filter(like="A41.9").iloc[:, 0]
     assert sepsis.iloc[3:].min() > sepsis.iloc[:3].max()
@@ -206,7 +206,8 @@ def test_a_shift_in_long_event_sequences_is_found():
     assert [(f.level, f.period) for f in findings] == [("dialysis", "2018")]
 
 
-def test_in_the_simulated_hospital_the_treatment_moves_and_the_recording_does_not(home):
+def test_in_the_simulated_hospital_the_treatment_moves_and_the_recording_does_not(home, monkeypatch):
+    monkeypatch.setattr(sentences, "WALKS", FULL_WALKS)
     cohort = Workspace(home).add_cohort("hospital", simulate_hospital())
     findings = found(cohort_table(cohort), cohort_options(cohort))
     treatment = TRUTHS.treatment
