@@ -28,7 +28,7 @@ def main(
     table: str, column: str = typer.Option(None, "--time"), period: str | None = None, shuffles: int = 100
 ) -> None:
     source = open_source(Workspace.open(), table)
-    options = source.options(time=column, period=period)
+    options = source.options(time=column, period=period, steps=1)
     prepared = prepare(source.frame, options)
     timelines = heatmaps = 0
     for seed in range(shuffles):
