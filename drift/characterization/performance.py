@@ -18,6 +18,8 @@ FOLDS = 4
 FEWEST_SHOWN, FEWEST_TESTED = 5, 20
 """Rows with the outcome, and rows without it."""
 LEAST_AUROC, LEAST_FALL = 0.6, 0.03
+SHARED_FOLDS = 1.5
+"""The folds train on each other's rows, so the past's AUROC varies more than DeLong's formula says."""
 Z = 1.96
 
 
@@ -98,7 +100,7 @@ def _findings(aurocs: Aurocs, trained_until: str, sample: Sample) -> list[Findin
     if not windows or past < LEAST_AUROC:
         return []
     values, variances = np.array([aurocs.pooled(window) for window in windows]).T
-    z = (values - past) / np.sqrt(variances + past_variance)
+    z = (values - past) / np.sqrt(variances + SHARED_FOLDS * past_variance)
     p = budget.adjusted(float(ndtr(z.min())), len(windows), budget.PERFORMANCE)
     if p >= budget.ALPHA:
         return []

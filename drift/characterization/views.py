@@ -92,7 +92,7 @@ class Describer:
                 )
         return View(
             course=Course(cases=cases.tolist(), known=known.tolist(), outcomes=outcomes.tolist()),
-            classes=dict(zip(event.classes, classes.tolist(), strict=True)),
+            classes=dict(zip(event.classes, map(tuple, classes.tolist()), strict=True)),
             associations={
                 method: dict(zip(columns.titles, map(per_period, links[:, m].T.tolist()), strict=True))
                 for m, method in enumerate(METHODS)
