@@ -39,6 +39,7 @@ def drift(
     outcome: Annotated[
         str | None, _option("COLUMN[=VALUE]", "An event, or without a value a number.")
     ] = None,
+    outcome_label: Annotated[str | None, _option("WORDS", "Completes 'those who …', as 'died' does.")] = None,
     where: Where = None,
     features: Annotated[str | None, _option("A,B", "Only these columns. Patterns such as lab* work.")] = None,
     ignore: Annotated[str | None, _option("A,B", "Leave these columns out.")] = None,
@@ -77,6 +78,7 @@ def drift(
             time_format=time_format,
             period=period,
             outcome=outcome,
+            outcome_label=outcome_label,
             where=where,
             features=features,
             ignore=ignore,

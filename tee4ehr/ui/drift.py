@@ -41,8 +41,9 @@ def report_button(data: Data, result: Result) -> None:
 
 def verdicts(result: Result) -> None:
     for column, (topic, verdict) in zip(st.columns(len(TOPICS)), result.verdicts, strict=True):
-        with column.container(border=True, gap=None, key=f"drift-verdict-{topic}"):
-            st.markdown(f"{TOPICS[topic].title}  \n{MARKS[verdict]}", help=TOPICS[topic].meaning)
+        with column.container(border=True, gap=None, height="stretch", key=f"drift-verdict-{topic}"):
+            st.markdown(TOPICS[topic].title, help=TOPICS[topic].meaning)
+            st.markdown(MARKS[verdict])
 
 
 def sentences(result: Result) -> None:
@@ -82,7 +83,12 @@ def _behind(result: Result, findings: Sequence[Finding], key: str) -> None:
     place = 0
     if len(findings) > 1:
         label = f"{count(len(findings), 'finding')} behind this sentence"
-        place = st.selectbox(label, range(len(findings)), format_func=lambda place: findings[place].text)
+        place = st.selectbox(
+            label,
+            range(len(findings)),
+            format_func=lambda place: findings[place].text,
+            key=f"drift-{key}-choice",
+        )
     _evidence(result, findings[place], key)
 
 

@@ -83,7 +83,8 @@ def columns(result: Result) -> None:
 
 
 def outcome(result: Result) -> None:
-    assert (found := result.characterization) is not None
+    found = result.characterization
+    assert found is not None
     chapter = None
     if found.chapters:
         chapter = st.selectbox("ICD chapter", list(found.chapters), index=None, placeholder="All patients")

@@ -21,7 +21,8 @@ PATIENTS = {"row": "Row", "similarity": SIMILARITY, "has_token": "Has it", "toke
 
 
 def shifts(result: Result) -> None:
-    assert (found := result.semantics) is not None
+    found = result.semantics
+    assert found is not None
     for note in found.notes:
         st.info(literal(note))
     comparisons = {
@@ -67,7 +68,8 @@ def explorer(page: Page, data: Data, result: Result) -> None:
 
 
 def clusters(result: Result) -> None:
-    assert result.semantics is not None and (clustering := result.semantics.clustering) is not None
+    clustering = result.semantics and result.semantics.clustering
+    assert clustering is not None
     st.caption(wording.CLUSTERS)
     left, right = st.columns([1, 2], gap="large")
     with left:

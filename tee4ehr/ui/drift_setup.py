@@ -125,9 +125,13 @@ def _outcome(data: Data, given: dict[str, Any]) -> dict[str, Any] | None:
     )
     if not event and not many:
         return None
-    if column == before and event == proposed and (values or "period" in given):
-        return {"outcome": spec}
-    return {"outcome": f"{column}={','.join(event)}" if event else column, "outcome_label": None}
+    unchanged = column == before and event == proposed and "period" in given  # A proposal has no period.
+    spec = spec if unchanged else f"{column}={','.join(event)}" if event else column
+    label = given.get("outcome_label") if unchanged else None
+    if event:
+        key = _key(data, f"label-{spec}")
+        label = st.text_input("In sentences: those who …", label, 60, key, placeholder="died in hospital")
+    return {"outcome": spec, "outcome_label": label or None}
 
 
 def _more(data: Data, given: dict[str, Any]) -> dict[str, Any]:

@@ -42,3 +42,13 @@ def test_mistakes_get_a_sentence(refusal, tmp_path):
     assert "no file or cohort" in refusal("drift", tmp_path / "absent.csv")
     assert "Give the table's file" in refusal("drift", tmp_path)
     assert "tee4ehr download nhds" in refusal("drift", "nhds")
+
+
+def test_a_report_is_written_and_never_replaces_a_table(refusal, tmp_path):
+    table, report = tmp_path / "t.csv", tmp_path / "t.html"
+    table.write_text("year,ward\n" + "2019,A\n2020,B\n2019,C\n2020,C\n" * 40, encoding="utf-8")
+    words = ["drift", str(table), "--time", "year", "--steps", "1", "--report"]
+    assert "end in .html" in refusal(*words, table)
+    assert "no folder" in refusal(*words, tmp_path / "absent" / "t.html")
+    assert "Patients " in CliRunner().invoke(cli, [*words, str(report)], catch_exceptions=False).stdout
+    assert "What changed in t.csv" in report.read_text(encoding="utf-8")

@@ -11,6 +11,9 @@ from drift.report.censoring import censored
 from drift.report.small import telling_shares, without_counts, without_shares
 
 NAME, MARKUP = "Zelda Quimby", "</script><img src=x onerror=alert(1)>"
+NO_PATIENTS = dict.fromkeys(["options", "summary_findings", "format_version"], True) | {
+    "semantics": {"embeddings": {"__all__": {"tokens"}}}
+}
 SMALL_COUNT = re.compile(r"(?<![\d.,Q-])[1-4] (of \d|rows)|of [1-4]\b(?![.,]\d)")
 
 
@@ -60,9 +63,7 @@ def test_no_small_count_and_no_rate_of_one_is_left_in_the_censored_result(result
         return [(key, value)] if type(value) in (int, float) else []
 
     def leaks(result):
-        found = numbers(
-            result.model_dump(mode="json", exclude={"options", "summary_findings", "format_version"})
-        )
+        found = numbers(result.model_dump(mode="json", exclude=NO_PATIENTS))
         rates = (3 / 211, 2 / 300, 2 / 811, 2 / 814)
         return {
             key
