@@ -61,7 +61,7 @@ def profile_figure(result: Result, name: str, *, chapters: bool = False) -> go.F
         figure.update_yaxes(title_text="Share of filled rows", tickformat=".1~%", rangemode="tozero", col=1)
     figure.add_trace(_share(result, "Blank", profile.blanks, rows, GREY), row=1, col=2)
     figure.update_yaxes(title_text="Blank", tickformat=".0%", range=[-0.03, 1.03], col=2)
-    return _over_time(figure, result, ticks=4)
+    return _over_time(figure, result, ticks=4).update_xaxes(period_axis(result, 2), col=2)
 
 
 def _share(

@@ -28,7 +28,7 @@ def conclude(table: Table, options: Options) -> Conclusions:
         from drift.semantics.findings import semantic_findings
 
         found += _unless_recoded(semantic_findings(table, options), shares.findings)
-    findings = tuple(sorted(found, key=lambda finding: -finding.strength))
+    findings = tuple(sorted(found, key=_weight, reverse=True))
 
     def verdict(topic: str, asked: bool) -> Verdict:
         if any(finding.topic == topic for finding in findings):
@@ -44,6 +44,11 @@ def conclude(table: Table, options: Options) -> Conclusions:
     return Conclusions(
         findings, verdicts, Summary(table, options, findings, verdicts, outcome).lines(), outcome
     )
+
+
+def _weight(finding: Finding) -> float:
+    """What bears on no verdict counts half: it rests on fewer rows, and often echoes another finding."""
+    return finding.strength if finding.topic else finding.strength / 2
 
 
 def _unless_recoded(moves: Sequence[Finding], shares: Sequence[Finding]) -> list[Finding]:

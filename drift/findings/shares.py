@@ -46,7 +46,7 @@ class Shares:
 
 def questions(table: Table, event: Event | None) -> Iterator[Shares]:
     usable = (table.per_period() >= MIN_PERIOD_ROWS)[table.periods.of_row]
-    affected = event and usable & (event.happened == 1)
+    affected = None if event is None else usable & (event.happened == 1)
     if (outcome := table.outcome) is not None:
         column, known = Number(outcome.name, outcome.values), usable & outcome.known
         yield _count(table, "missingness", column, usable, "blank", ("",), column.blank[:, None])

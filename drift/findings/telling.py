@@ -63,6 +63,7 @@ class Teller:
             change,
             kind=kind,
             topic=TOPICS.get(kind),
+            evidence=self._evidence,
             before=values[0],
             after=values[1],
             brief=clause(*brief),
@@ -121,7 +122,7 @@ class Teller:
             shape=change.shape,
             p_adjusted=self.hit.p_adjusted,
             strength=float(cohens_h(before, after)),
-            **{"evidence": self._evidence} | fields,
+            **fields,
         )
 
     def _pooled(self, places: np.ndarray) -> tuple[int, int]:

@@ -40,7 +40,7 @@ def restating(
 
 def duplicates(features: Sequence[Feature]) -> dict[str, tuple[str, ...]]:
     """The column that stands for each group that says the same, and the others: relabelled copies and bands."""
-    groups = defaultdict(list)
+    groups: dict[tuple[str, bytes], list[Feature]] = defaultdict(list)
     for feature in features:
         if isinstance(feature, Number):
             groups[feature.kind, feature.values.tobytes()].append(feature)
