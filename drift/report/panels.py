@@ -50,7 +50,7 @@ def outcome(result: Result) -> Iterator[Panel]:
     profiles = result.characterization.overall.profiles
     yield Panel("The outcome over time", step2.class_shares(result), wording.DESCRIPTIVE)
     if profiles:
-        for variable in sorted(profiles, key=lambda name: profiles[name].statistic != "median")[:PROFILES]:
+        for variable in wording.most_telling(profiles)[:PROFILES]:
             yield Panel(f"Who has the outcome: {variable}", step2.profile_figure(result, variable))
         yield Panel("How far the average patient has moved", step2.centroid_figure(result))
         for method, title in step2.METHODS.items():

@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from drift import icd
+from drift.characterization.models import Profile
 from drift.result import Result
 
 
@@ -34,6 +35,14 @@ SHIFTS = "Grey bars are what shuffled periods give. Only a coloured move is beyo
 CLUSTERS = (
     "Spectral clustering of each row's TF-IDF, with the number of clusters that has the best silhouette."
 )
+
+
+def most_telling(profiles: dict[str, Profile]) -> list[str]:
+    """Numbers whose median takes several values come first, such as age."""
+    return sorted(
+        profiles,
+        key=lambda name: profiles[name].statistic != "median" or len(set(profiles[name].with_outcome)) < 4,
+    )
 
 
 def adjusted_on(result: Result) -> str:

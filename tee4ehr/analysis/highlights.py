@@ -77,14 +77,17 @@ def ordering_highlight(results: Prepared) -> Highlight | None:
 
 
 def drift_highlight(result: Result) -> Highlight | None:
-    """The verdicts in a few words, and the summary's first sentence."""
+    """The verdicts in a few words, and the first sentence that has findings behind it."""
     verdicts = dict(result.verdicts)
     if not result.summary or not {"changed", "no evidence"} & set(verdicts.values()):
         return None
     changed = [name for name, verdict in verdicts.items() if verdict == "changed"]
     named = " and ".join(filter(None, [", ".join(changed[:-1]), *changed[-1:]]))
+    told = (line for line, places in zip(result.summary, result.summary_findings, strict=True) if places)
     return Highlight(
-        "drift", f"{named.capitalize()} changed" if changed else "No sign of change", result.summary[0]
+        "drift",
+        f"{named.capitalize()} changed" if changed else "No sign of change",
+        next(told, result.summary[0]),
     )
 
 

@@ -100,9 +100,7 @@ def outcome(result: Result) -> None:
         _heading("How far the average patient has moved")
         chart(step2.centroid_figure(result, chapter), "centroids")
     _heading("Who has the outcome")
-    variable = st.selectbox(
-        "Described by", sorted(profiles, key=lambda name: profiles[name].statistic != "median")
-    )
+    variable = st.selectbox("Described by", wording.most_telling(profiles))
     chart(step2.profile_figure(result, variable, chapter, small=True), "who")
     _heading("What goes with the outcome")
     method = st.selectbox("Measure", list(step2.METHODS), format_func=step2.METHODS.__getitem__)

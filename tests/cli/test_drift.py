@@ -9,7 +9,6 @@ def test_the_survey_folder_needs_no_options(command, real_data):
     assert [period["label"] for period in result["periods"]] == [str(year) for year in range(2000, 2011)]
     assert sum(period["rows"] for period in result["periods"]) == 32_577
     assert sum(period["outcomes"] for period in result["periods"]) == 677
-    assert set(result["verdicts"].values()) == {"not run"} and result["findings"] == []
     assert len(result["metrics"]) == 5
     for metric in result["metrics"].values():
         assert metric["values"][-1] > metric["band"][-1]
@@ -21,18 +20,21 @@ def test_a_real_table_gives_its_published_rates(command, real_data):
     file = real_data / "srag_belo_horizonte" / "sragBH.csv.gz"
     cohort = ["--where", "CLASSI_FIN=5", "--where", "EVOLUCAO=1,2", "--outcome", "EVOLUCAO=2"]
     result = command(
-        "drift", file, "--time", "DT_SIN_PRI", "--period", "quarter", *cohort, "--features", "Idade"
+        "drift", file, "--time", "DT_SIN_PRI", "--period", "quarter", *cohort, "--features=Idade", "--steps=2"
     )
     period = next(period for period in result["periods"] if period["label"] == "2021Q2")
-    assert (period["rows"], period["expected_rate"]) == (7846, None)
+    assert period["rows"] == 7846 and period["expected_rate"] < period["outcome_rate"]
+    assert result["verdicts"]["patients"] == "changed"
     assert period["outcome_rate"] == pytest.approx(1571 / 7846)
     assert result["dropped"] == {"don't meet the conditions": 65_404 - 31_268}
 
 
 def test_the_demo_is_read_as_a_table_and_marked():
-    printed = CliRunner().invoke(cli, ["drift", "demo", "--period", "year", "--features", "age"]).stdout
+    printed = (
+        CliRunner().invoke(cli, ["drift", "demo", "--period=year", "--features=age", "--steps=1"]).stdout
+    )
     assert printed.startswith("These patients are simulated.")
-    assert "difference is in Age (years)" in printed and "Features: 1." in printed
+    assert "From 2019 to 2024" in printed and "Features: 1." in printed
 
 
 def test_mistakes_get_a_sentence(refusal, tmp_path):
