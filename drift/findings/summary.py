@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +18,15 @@ from drift.prepared.dependence import classes, shared_information
 from drift.result import Finding, Verdicts
 
 FEWEST_LINES, MOST_LINES = 5, 10
-NAMED, NAMED_COLUMNS = 3, 6
+NAMED, NAMED_TURNS, NAMED_COLUMNS = 3, 5, 6
 ALONG_WITH_OUTCOME = 4
 """How much more a change weighs when the outcome changed with it."""
 SAME = 0.9
 """Columns that share this much information are told once in a sentence."""
 SAMPLE = 4000
+CLAUSE = re.compile(
+    r"(?P<subject>.+) (?P<verb>(rose|fell)( \w+ly)?) from (?P<start>.+?) to (?P<end>.+?) (?P<time>(in|between) .+)"
+)
 SUBJECTS = {
     "patients": "the patients",
     "recording": "the recording",
@@ -115,7 +119,7 @@ class Summary:
     def _outcome(self) -> Iterator[Line]:
         """Its largest changes in order, each after the first without its subject."""
         crude = self._crude(seasonal=None)
-        named = sorted(crude[: NAMED + 1], key=self._start)
+        named = sorted(crude[:NAMED_TURNS], key=self._start)
         if named:
             clauses = _without_repeats([self._dated(place) for place in named])
             yield Line(sentence(listed(clauses, "and then", comma=True)), _first(named, crude))
@@ -208,13 +212,15 @@ class Summary:
         return f"blanks in {listed(titles)}{re.sub(r'from (?=[0-9])', 'from about ', brief)}"
 
     def _profile(self) -> list[Story]:
-        """Who has the outcome: the course of the feature that changed most, or the two largest changes."""
+        """Who has the outcome: the course of the two features that changed most."""
         places = self._where(lambda f: f.kind == "outcome_profile", seasonal=None)
         moves = self._where(lambda f: f.kind == "semantic", seasonal=None)
         if not places or not (event := as_event(self.table.outcome, self.options)):
             return self._across(moves, "What goes with the outcome changed", 2)
-        leading = [place for place in places if self._subject(place) == self._subject(places[0])][: NAMED + 1]
-        named = sorted(leading, key=self._start) if len(leading) > 1 else self._distinct(places, 2)
+        leaders, named = self._distinct(places, 2), []
+        for leader in leaders:
+            course = [place for place in places if self._subject(place) == self._subject(leader)]
+            named += sorted(course[: NAMED_TURNS // len(leaders)], key=self._start)
         among = f"among those who {event.name}"
         clauses = _without_repeats([self._dated(place).replace(f" {among}", "") for place in named])
         text = f"{among}, {self._joined(clauses, places, named)}"
@@ -313,9 +319,12 @@ def _first(named: Iterable[int], others: Iterable[int]) -> tuple[int, ...]:
 
 
 def _without_repeats(clauses: list[str]) -> list[str]:
-    """A clause loses its subject where the clause before has the same."""
-    parts = [re.split(r" (?=(?:rose|fell|peaks?) )", clause, maxsplit=1) for clause in clauses]
-    return [
-        now[-1] if earlier[0] == now[0] else " ".join(now)
-        for earlier, now in zip([[""], *parts], parts, strict=False)
-    ]
+    """A clause loses the subject of the one before, and its starting point if that is where that one ended."""
+    shortened = clauses[:1]
+    for earlier, clause in pairwise(clauses):
+        before, now = CLAUSE.fullmatch(earlier), CLAUSE.fullmatch(clause)
+        if before and now and before["subject"] == now["subject"]:
+            start = "" if before["end"] == now["start"] else f" from {now['start']}"
+            clause = f"{now['verb']}{start} to {now['end']} {now['time']}"
+        shortened.append(clause)
+    return shortened

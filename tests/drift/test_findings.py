@@ -73,6 +73,15 @@ def test_a_continuous_outcome_is_told_by_its_median(steady):
     assert crude.after == pytest.approx(frame["stay"][frame["year"] >= 2018].median())
 
 
+def test_the_outcome_s_course_is_one_sentence(steady):
+    frame = steady().assign(died="no")
+    place = frame.groupby("year").cumcount() / frame.groupby("year")["age"].transform("size")
+    frame.loc[place < frame["year"].map({2016: 0.2, 2017: 0.6, 2018: 0.3, 2019: 0.3}), "died"] = "yes"
+    assert concluded(frame, outcome="died=yes", outcome_label="died").summary[1].text == (
+        "The share who died rose from 20% to 60% in 2017, and then fell to 30% in 2018."
+    )
+
+
 def test_a_period_without_outcomes_is_a_change_of_recording(steady):
     frame = steady()
     frame.loc[frame["year"] == 2019, "died"] = None

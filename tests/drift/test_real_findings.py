@@ -57,7 +57,9 @@ def test_the_dead_get_younger_in_belo_horizonte_and_fewer_deaths_are_no_improvem
         (f.period, f.before, f.after) for f in findings if (f.kind, f.feature) == ("outcome_profile", "Idade")
     }
     assert {("2021Q1", 74, 71), ("2021Q2", 71, 65)} <= ages
-    assert has_line(summary, "Among those", "71 to 65 in 2021Q2") and has_line(summary, "case mix", "it rose")
+    assert has_line(summary, "Among those", "fell to 65 in 2021Q2") and has_line(
+        summary, "case mix", "it rose"
+    )
 
 
 def test_the_survey_s_recodings_are_paired(real_data):
