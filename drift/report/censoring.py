@@ -27,6 +27,7 @@ from drift.report.small import (
     without,
     without_counts,
     without_shares,
+    without_sums,
 )
 from drift.result import Detection, Evidence, Finding, Period, Result, Signal
 from drift.semantics.models import Cluster, Clustering, Comparison, Embedding, Semantics, Shift
@@ -117,13 +118,14 @@ def _among(value: float | None, shares: np.ndarray) -> bool:
 
 
 def _finding(finding: Finding, shares: np.ndarray) -> Finding:
+    text, evidence = without_shares(finding.text, shares), finding.evidence
     fields = {
-        "text": without_shares(finding.text, shares),
+        "text": without_sums(text, evidence.counts, evidence.totals) if evidence else text,
         "brief": without_shares(finding.brief, shares),
         "before": None if _among(finding.before, shares) else finding.before,
         "after": None if _among(finding.after, shares) else finding.after,
         "strength": 0 if len(shares) else finding.strength,
-        "evidence": finding.evidence and _evidence(finding.evidence),
+        "evidence": evidence and _evidence(evidence),
     }
     return finding.model_copy(update=fields)
 
@@ -137,7 +139,10 @@ def _evidence(evidence: Evidence) -> Evidence:
         title=evidence.title,
         counts=without(counts, hidden, 0),
         totals=without(totals, hidden, 0),
-        fitted=tuple(None if _among(share, shares) else share for share in evidence.fitted),
+        fitted=tuple(
+            None if share is None or _among(share, shares) else float(f"{share:.3g}")
+            for share in evidence.fitted
+        ),
         medians=without(evidence.medians, few(totals), None),
         successors=without(evidence.successors, hidden, 0),
     )

@@ -14,6 +14,7 @@ RARE = 10
 SHARE = re.compile(
     r"(?P<percent>\d+(?:\.(?P<decimals>\d+))?)%(?: of (?P<total>\d+(?:,\d{3})*)| \(\d[\d,]* of \d[\d,]*\))?"
 )
+SUM = re.compile(r"(?<=%)(?: \(\d[\d,]* of (\d[\d,]*)\)| of (\d+(?:,\d{3})*))")
 
 Item = TypeVar("Item")
 
@@ -52,6 +53,19 @@ def without_shares(text: str, shares: Collection[float]) -> str:
         return found[0]
 
     return SHARE.sub(replace, text)
+
+
+def without_sums(text: str, counts: Sequence[int], totals: Sequence[int]) -> str:
+    """A percentage loses its counts where they may include a hidden period, which subtraction would give away."""
+    hidden = telling(counts, totals)
+    if not hidden.any():
+        return text
+    start, end = np.triu_indices(len(counts) + 1, 1)
+    total, gaps = (
+        running[end] - running[start] for running in np.cumsum([[0, *totals], [0, *hidden]], axis=1)
+    )
+    whole = set(total[gaps == 0])
+    return SUM.sub(lambda found: found[0] * (int((found[1] or found[2]).replace(",", "")) in whole), text)
 
 
 def without_counts(note: str, names: Iterable[str]) -> str:

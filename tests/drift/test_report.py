@@ -8,7 +8,7 @@ import pytest
 import drift
 from drift.report import report_html
 from drift.report.censoring import censored
-from drift.report.small import telling_shares, without_counts, without_shares
+from drift.report.small import telling_shares, without_counts, without_shares, without_sums
 
 NAME, MARKUP = "Zelda Quimby", "</script><img src=x onerror=alert(1)>"
 NO_PATIENTS = dict.fromkeys(["options", "summary_findings", "format_version"], True) | {
@@ -117,3 +117,9 @@ def test_sentences_lose_small_shares_and_counts():
         "Step 3: 'day 1' has text in fewer than 5 of 1,200."
     )
     assert sorted(telling_shares([2, 0, 50], [100, 100, 100])) == [0.01, 0.02]
+
+
+def test_a_sum_over_a_hidden_period_loses_its_counts():
+    text = "from 15% (150 of 1,000) to 1.7% (21 of 1,215)"
+    assert without_sums(text, [150, 17, 4], [1000, 1009, 206]) == "from 15% (150 of 1,000) to 1.7%"
+    assert without_sums(text, [150, 15, 6], [1000, 1009, 206]) == text
