@@ -26,9 +26,9 @@ def shuffled_sums(
     size = max(1, min(sum(sizes) // BLOCKS, min(sizes) // FEWEST_BLOCKS_A_SIDE))
     (first, first_rest), (second, second_rest) = _blocks(reference, size), _blocks(period, size)
     blocks = np.vstack([first, second])
-    in_period = np.tile(np.arange(len(blocks)) >= len(first), (1 + SHUFFLES, 1))
-    in_period[1:] = rng.permuted(in_period[1:], axis=1)
-    sums = in_period.astype(float) @ blocks
+    in_period = np.tile(np.arange(len(blocks)) >= len(first), (1 + SHUFFLES, 1)).astype(float)
+    rng.permuted(in_period[1:], axis=1, out=in_period[1:])
+    sums = in_period @ blocks
     return blocks.sum(axis=0) - sums + first_rest, sums + second_rest
 
 

@@ -127,4 +127,6 @@ class Table:
 
 def indicators(row: np.ndarray, column: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
     places = (row.astype(np.int32), column.astype(np.int32))
-    return sparse.csr_array((np.ones(len(row), dtype=bool), places), shape=shape).astype(np.float32)
+    matrix = sparse.csr_array((np.ones(len(row), dtype=np.float32), places), shape=shape)
+    matrix.data[:] = 1  # repeats were summed
+    return matrix
