@@ -43,6 +43,8 @@ class Settings(Frozen):
     """Hours that a model reads. Without one, it reads each stay to its end."""
     outcome_label: str = "had the outcome"
     """Completes "12 of 80 …", as "died in hospital" does."""
+    split: str | None = None
+    """The patient column of train, val and test, where the data comes with its own split."""
     title: str = ""
     credit: str = ""
     simulated: bool = False
