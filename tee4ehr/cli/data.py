@@ -50,8 +50,20 @@ def download_source(
 
 @commands.command("import")
 def import_cohort(
-    path: Annotated[Path, typer.Argument(help="PhysioNet 2012's folder, or one of its sets.")],
+    path: Annotated[
+        Path,
+        typer.Argument(
+            help="PhysioNet 2012 or 2019, whole or one set, or event sequences in EasyTPP's JSON."
+        ),
+    ],
     name: Annotated[str, typer.Option(metavar="COHORT", help="What to call the cohort.")],
+    protocol: Annotated[
+        str | None,
+        typer.Option(
+            metavar="landmark|published",
+            help="For PhysioNet 2019: predict at hour 12 (the default), or at each record's end, as published.",
+        ),
+    ] = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -59,15 +71,22 @@ def import_cohort(
     from tee4ehr.workspace.store import Workspace
 
     with working() as progress:
-        cohort = _import(Workspace.open(), path, name, force, progress)
+        cohort = _import(Workspace.open(), path, name, force, progress, protocol)
     show(_counts(cohort), _summary(cohort), as_json)
 
 
-def _import(workspace: "Workspace", path: Path, name: str, force: bool, progress: Progress) -> "Cohort":
+def _import(
+    workspace: "Workspace",
+    path: Path,
+    name: str,
+    force: bool,
+    progress: Progress,
+    protocol: str | None = None,
+) -> "Cohort":
     from tee4ehr.readers import read
 
     workspace.check_name("cohort", name, force=force)
-    draft = read(path, part(progress, 0, 0.6))
+    draft = read(path, part(progress, 0, 0.6), protocol)
     progress(0.6, "Storing the cohort")
     return workspace.add_cohort(name, draft, force=force)
 
@@ -87,6 +106,12 @@ def _summary(cohort: "Cohort") -> list[str]:
         lines.append(
             f"{outcomes.sum():,.0f} of {known:,} ({outcomes.mean():.1%}) {cohort.settings.outcome_label}."
         )
+    if not cohort.eligible.all():
+        at_risk = outcomes[cohort.eligible]
+        line = f"Models take the {len(at_risk):,} stays still at risk at hour {cohort.settings.window:g}"
+        if at_risk.count():
+            line += f", of which {at_risk.sum():,.0f} ({at_risk.mean():.1%}) later {cohort.settings.outcome_label}"
+        lines.append(f"{line}.")
     if known < len(cohort):
         lines.append(f"No outcome was found for {len(cohort) - known:,} stays.")
     if manifest.dropped:

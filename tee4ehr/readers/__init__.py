@@ -5,19 +5,26 @@ from pathlib import Path
 from drift.errors import InputError
 from drift.progress import Progress, silent
 from tee4ehr.cohort import Draft
-from tee4ehr.readers import physionet2012
+from tee4ehr.readers import easytpp, physionet2012, physionet2019
 
-FORMATS = (physionet2012,)
+FORMATS = (physionet2012, physionet2019, easytpp)
 """Each has `LOOKS_LIKE`, `recognises(path)` and `read(path, progress)`."""
 
 
-def read(path: str | Path, progress: Progress = silent) -> Draft:
-    """Reads the file or folder with the reader that recognises it."""
+def read(path: str | Path, progress: Progress = silent, protocol: str | None = None) -> Draft:
+    """Reads the file or folder with the reader that recognises it.
+
+    `protocol` is for PhysioNet 2019: `landmark`, the default, or `published`.
+    """
     path = Path(path).expanduser().resolve()
     if not path.exists():
         raise InputError(f"There is no file or folder at {path}.")
-    for reader in FORMATS:
-        if reader.recognises(path):
-            return reader.read(path, progress)
-    expected = "; or ".join(reader.LOOKS_LIKE for reader in FORMATS)
-    raise InputError(f"'{path.name}' is in no format that can be imported. Expected {expected}.")
+    reader = next((reader for reader in FORMATS if reader.recognises(path)), None)
+    if reader is None:
+        expected = "; or ".join(reader.LOOKS_LIKE for reader in FORMATS)
+        raise InputError(f"'{path.name}' is in no format that can be imported. Expected {expected}.")
+    if protocol is None:
+        return reader.read(path, progress)
+    if reader is not physionet2019:
+        raise InputError(f"Only PhysioNet 2019 has protocols, and '{path.name}' is in another format.")
+    return physionet2019.read(path, progress, protocol)
