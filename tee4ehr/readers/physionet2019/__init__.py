@@ -41,7 +41,8 @@ def read(path: Path, progress: Progress = silent, protocol: str = LANDMARK) -> D
     if protocol not in PROTOCOLS:
         raise InputError(f"The protocol is {' or '.join(PROTOCOLS)}, not '{protocol}'.")
     dropped: Counter[str] = Counter()
-    patients, observations, files = [], [], find_records(path)
+    patients: list[pd.DataFrame] = []
+    observations, files = [], find_records(path)
     while chunk := dict(islice(files, CHUNK)):
         progress(min(len(patients) * CHUNK / ALL_STAYS, 1), "Reading the stays")
         ids, rows = list(chunk), parse_records(chunk, dropped)

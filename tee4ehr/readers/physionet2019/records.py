@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from drift.errors import InputError
-from drift.tables import as_numbers, read_table
+from drift.tables import BLANKS, as_numbers, read_table
 from tee4ehr.readers.physionet2019.dictionary import FIELDS, HEADER, HOUR, LABEL
 
 NAMES = {name.lower().replace("_", ""): name for name in FIELDS}
@@ -66,7 +66,8 @@ def _one(stay: str, content: bytes, dropped: Counter[str]) -> pd.DataFrame:
         return rows
     file = io.BytesIO(content)
     file.name = f"{stay}.psv"
-    table = read_table(file).rename(columns=lambda name: NAMES.get(re.sub(r"[\W_]", "", name.lower()), name))
+    table = read_table(file, blanks=BLANKS | {"NAN", "Nan"})
+    table = table.rename(columns=lambda name: NAMES.get(re.sub(r"[\W_]", "", name.lower()), name))
     if LABEL not in table:
         table[LABEL] = np.nan
     for field in FIELDS:
