@@ -27,7 +27,9 @@ class Matrices:
 
     patients: int
     frequency: np.ndarray  # C: pairs per patient
-    interaction: np.ndarray  # I: the share of those pairs with more than even attention; NaN without pairs
+    interaction: (
+        np.ndarray
+    )  # I: the share of those pairs with more than even attention; NaN without pairs or a TEE
     coverage: float  # the share of these patients' events that are one of the patterns
 
 
@@ -79,12 +81,16 @@ def stored_attention(workspace: Workspace, model: Model, cohort: Cohort) -> Atte
     return _load(folder) if folder else None
 
 
-def count_pairs(pattern: np.ndarray, weights: np.ndarray, patterns: int) -> tuple[np.ndarray, np.ndarray]:
+def count_pairs(
+    pattern: np.ndarray, weights: np.ndarray, patterns: int, mask_shift: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """Each stay's pairs and strong pairs, (B, later, earlier), from (B, L) patterns and (B, L, L) attention."""
     length = pattern.shape[1]
     member = (pattern[..., None] == np.arange(patterns)).astype(np.float32)  # (B, L, patterns)
     earlier = np.tri(length, k=-1, dtype=np.float32)  # (L, L) key k < query j
-    scaled = weights * np.arange(1, length + 1)[:, None]  # 1 is even attention
+    scaled = (
+        weights * (np.arange(1, length + 1) - mask_shift)[:, None]
+    )  # by the keys seen: 1 is even attention
     later = member.transpose(0, 2, 1)
     return later @ earlier @ member, later @ (earlier * (scaled > EPSILON)) @ member
 
@@ -93,20 +99,22 @@ def _count(model: Model, cohort: Cohort, until: float | None, progress: Progress
     from tee4ehr.training.readout import model_passes
 
     rows, names = model_rows(cohort), model.card.inputs.marks
-    patterns = _patterns(model, cohort, rows)
+    patterns, config = _patterns(model, cohort, rows), model.card.recipe.architecture
     stays, cells = [], []
     for batch_rows, batch, output in model_passes(model, cohort, rows, until, progress):
         marks = batch.marks.bool().numpy()
         pattern = pattern_of(marks.reshape(-1, len(names)), names, patterns).reshape(marks.shape[:2])
-        counts = count_pairs(pattern, output.attention[-1].mean(dim=1).numpy(), len(patterns))
+        weights = output.attention[-1].mean(dim=1).numpy() if config.tee else np.zeros(())
+        counts = count_pairs(pattern, weights, len(patterns), config.mask_shift)
         pairs, strong = (count.reshape(len(batch_rows), -1).astype(np.int32) for count in counts)
         stay, cell = np.nonzero(pairs)
         stays.append(np.column_stack([batch_rows, batch.events, (pattern >= 0).sum(axis=1)]))
         cells.append(np.column_stack([batch_rows[stay], cell, pairs[stay, cell], strong[stay, cell]]))
+    table = pd.DataFrame(np.concatenate(cells, dtype=np.int32), columns=["row", "cell", "pairs", "strong"])
     return Attention(
         patterns,
         pd.DataFrame(np.concatenate(stays, dtype=np.int32), columns=["row", "events", "covered"]),
-        pd.DataFrame(np.concatenate(cells, dtype=np.int32), columns=["row", "cell", "pairs", "strong"]),
+        table if config.tee else table.assign(strong=np.nan),
     )
 
 
@@ -116,7 +124,10 @@ def _patterns(model: Model, cohort: Cohort, rows: np.ndarray) -> list[Pattern]:
         model.card.inputs.marks,
         {variable.name: variable for variable in cohort.settings.variables},
     )
-    mark_of, until = pd.Index(names).get_indexer(list(known)), cohort.readout_hours(model.horizon(cohort))
+    mark_of, until = (
+        model.card.inputs.mark_positions(cohort.settings.variables),
+        cohort.readout_hours(model.horizon(cohort)),
+    )
     own = cohort.fingerprint == model.card.cohort_fingerprint
     blocks = cohort.blocks(rows[model.roles(cohort)[rows] == TRAIN] if own else rows)
     patterns = commonest_patterns(

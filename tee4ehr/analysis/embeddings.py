@@ -21,7 +21,8 @@ PHYSIOLOGY_WEIGHT = 0.5
 class Embeddings:
     key: str
     rows: np.ndarray  # (n,) ascending rows of the patient table: the stays that a model takes
-    risk: np.ndarray  # (n,)
+    risk: np.ndarray  # (n,) NaN for a model that never saw an outcome
+    baseline: np.ndarray  # (n,) the trees' risk; NaN without trees, or before the end of the window
     vectors: np.ndarray  # (n, d) the ordering pattern, then the physiology
     counts: np.ndarray  # (n, M) how often each of the cohort's event variables was ordered
 
@@ -66,19 +67,23 @@ def model_rows(cohort: Cohort) -> np.ndarray:
 
 
 def _embed(model: Model, cohort: Cohort, until: float | None, progress: Progress) -> dict[str, Any]:
-    from tee4ehr.training.readout import collect, model_passes
+    from scipy.special import expit
 
-    rows, card = model_rows(cohort), model.card
-    readout = collect(model_passes(model, cohort, rows, until, progress))
-    horizon = model.horizon(cohort, until)
+    from tee4ehr.training.readout import in_row_order, model_passes
+
+    card, horizon = model.card, model.horizon(cohort, until)
+    rows, risk, baseline, pattern, physiology = in_row_order(
+        (rows, model.risk(batch, out), model.risk.baseline(batch), out.pattern[:, 0], out.physiology[:, 0])
+        for rows, batch, out in model_passes(model, cohort, model_rows(cohort), until, progress)
+    )
     counts = [
         cohort.events(stays, horizon).counts(len(stays)).astype(np.int32) for stays in cohort.blocks(rows)
     ]
-    blocks = [card.pattern(readout.pattern), PHYSIOLOGY_WEIGHT * card.physiology(readout.physiology)]
     return {
         "rows": rows,
-        "risk": readout.risk,
-        "vectors": np.hstack(blocks),
+        "risk": risk[:, 0].astype(np.float32),
+        "baseline": np.where(horizon == card.window, expit(baseline[:, 0]), np.nan).astype(np.float32),
+        "vectors": np.hstack([card.pattern(pattern), PHYSIOLOGY_WEIGHT * card.physiology(physiology)]),
         "counts": np.concatenate(counts),
     }
 

@@ -26,7 +26,13 @@ class Scores(Frozen):
     auroc: float | None
     auprc: float | None
     f1: float | None
-    next_event_auroc: float | None
+    calibration_slope: float | None
+    baseline_auroc: float | None
+    baseline_auprc: float | None
+    next_event_auroc: float | None = None
+    next_event_accuracy: float | None = None
+    next_event_f1: float | None = None
+    log_likelihood: float | None = None
     pattern_similarity: float | None
     neighbor_auroc: float | None
 
@@ -54,11 +60,15 @@ def stored_scores(workspace: Workspace, model: Model, cohort: Cohort) -> Scores 
 
 
 def scored_rows(model: Model, cohort: Cohort, where: Sequence[str] = ()) -> np.ndarray:
-    """On its own cohort, the model's test stays; elsewhere, or given `where`, all that it never saw."""
+    """On its own cohort, the model's test stays; elsewhere, or given `where`, all that it never saw.
+
+    Where the cohort has outcomes, only stays with one are scored.
+    """
     chosen = filter_rows(cohort.patients, list(where)) & cohort.eligible & ~model.seen(cohort)
     if cohort.fingerprint == model.card.cohort_fingerprint and not where:
         chosen &= model.roles(cohort) == TEST
-    chosen &= ~np.isnan(cohort.outcomes)
+    if not np.isnan(cohort.outcomes).all():
+        chosen &= ~np.isnan(cohort.outcomes)
     if not chosen.any():
         raise InputError(
             "There is nothing to score: no chosen stay is both new to the model and has an outcome."
@@ -69,10 +79,12 @@ def scored_rows(model: Model, cohort: Cohort, where: Sequence[str] = ()) -> np.n
 def _score(
     model: Model, cohort: Cohort, embedded: Embeddings, rows: np.ndarray, until: float | None
 ) -> Scores:
+    from tee4ehr.analysis.next_events import next_event_scores
     from tee4ehr.training import metrics
 
-    scored = np.searchsorted(embedded.rows, rows)
-    outcome, risk = cohort.outcomes[rows], embedded.risk[scored]
+    labelled = rows[~np.isnan(cohort.outcomes[rows])]
+    scored, outcome = np.searchsorted(embedded.rows, labelled), cohort.outcomes[labelled]
+    risk, baseline = embedded.risk[scored], embedded.baseline[scored]
     neighbor_risk = _neighbor_risk(model, cohort, embedded, scored)
     return Scores(
         patients=len(rows),
@@ -80,11 +92,14 @@ def _score(
         auroc=metrics.auroc(outcome, risk),
         auprc=metrics.auprc(outcome, risk),
         f1=metrics.f1(outcome, risk, model.card.threshold),
-        next_event_auroc=_next_event_auroc(model, cohort, rows, until),
+        calibration_slope=metrics.calibration_slope(outcome, risk),
+        baseline_auroc=metrics.auroc(outcome, baseline),
+        baseline_auprc=metrics.auprc(outcome, baseline),
         pattern_similarity=ten_neighbor_similarity(
             embedded.vectors[scored], embedded.counts[scored], outcome
         ),
         neighbor_auroc=None if neighbor_risk is None else metrics.auroc(outcome, neighbor_risk),
+        **next_event_scores(model, cohort, rows, until),
     )
 
 
@@ -110,24 +125,10 @@ def _neighbor_risk(
         return None
     outcome = cohort.outcomes[embedded.rows]
     known = (model.roles(cohort)[embedded.rows] == TRAIN) & ~np.isnan(outcome)
-    if known.sum() <= OUTCOME_NEIGHBORS:
+    if known.sum() <= OUTCOME_NEIGHBORS or not len(scored):
         return None
     rates = KNeighborsRegressor(OUTCOME_NEIGHBORS).fit(embedded.vectors[known], outcome[known])
     return rates.predict(embedded.vectors[scored])
-
-
-def _next_event_auroc(model: Model, cohort: Cohort, rows: np.ndarray, until: float | None) -> float | None:
-    from tee4ehr.model.losses import next_marks
-    from tee4ehr.training.metrics import mean_auroc
-    from tee4ehr.training.readout import model_passes
-
-    pairs = [
-        next_marks(model.network, out, batch) for _, batch, out in model_passes(model, cohort, rows, until)
-    ]
-    logits, marks = (
-        np.concatenate([tensor.detach() for tensor in side]) for side in zip(*pairs, strict=True)
-    )
-    return mean_auroc(marks, logits)
 
 
 def _load(folder: Path) -> Scores:

@@ -54,6 +54,14 @@ def read_split(cohort: Cohort, path: Path, column: str | None) -> np.ndarray:
     return roles.fillna(UNUSED).to_numpy(dtype=object)
 
 
+def own_split(cohort: Cohort) -> np.ndarray | None:
+    """The roles that the data came with, if they include stays to train and to validate on."""
+    if cohort.settings.split is None:
+        return None
+    roles = cohort.patients[cohort.settings.split].astype(object).fillna(UNUSED).to_numpy()
+    return roles if {TRAIN, VAL} <= set(roles) else None
+
+
 def check_people_stay_together(cohort: Cohort, roles: np.ndarray) -> None:
     used = roles != UNUSED
     divided = int((pd.Series(roles[used]).groupby(cohort.persons[used]).nunique() > 1).sum())

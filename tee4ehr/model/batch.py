@@ -30,7 +30,7 @@ class Batch:
     readout_events: Annotated[Tensor, "BR"]  # how many events it may see
     summary: Annotated[Tensor, "BRKV"]  # K kinds of summary; NaN where there is no value
 
-    static: Annotated[Tensor, "BS"]
+    static: Annotated[Tensor, "BRS"]  # the facts known at admission, and whether the record has ended
     outcome: Annotated[Tensor, "B"]  # NaN where unknown; for the losses only
 
     def __post_init__(self) -> None:
@@ -44,6 +44,11 @@ class Batch:
                 raise ValueError(
                     f"{item.name} must have shape ({', '.join(letters)}) with {sizes}, got {shape}"
                 )
+
+    def to(self, device: torch.device) -> "Batch":
+        if device == self.events.device:
+            return self
+        return Batch(**{item.name: getattr(self, item.name).to(device) for item in fields(self)})
 
     @property
     def is_event(self) -> Tensor:

@@ -1,10 +1,11 @@
 """The terms that training minimises. Each is a mean, and 0 where there is nothing to average."""
 
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from tee4ehr.model.batch import Batch
-from tee4ehr.model.network import Network, Output
+from tee4ehr.model.network import Output
+from tee4ehr.model.process import Process, Waits
 
 
 def outcome_loss(output: Output, batch: Batch) -> Tensor:
@@ -15,20 +16,18 @@ def outcome_loss(output: Output, batch: Batch) -> Tensor:
     return _mean(functional.binary_cross_entropy_with_logits(logit, target, reduction="none").sum(dim=1))
 
 
-def next_marks(network: Network, output: Output, batch: Batch) -> tuple[Tensor, Tensor]:
-    """Logits from the history up to event j, and the marks of event j + 1: both (pairs, M)."""
-    follows = batch.is_event[:, 1:]
-    return network.next_marks(output.history[:, :-1][follows]), batch.marks[:, 1:][follows]
+def process_loss(process: Process, output: Output, batch: Batch) -> Tensor:
+    """The negative log-likelihood of each wait, per mark where each is a yes or no of its own.
+
+    Waits from read-outs count too, so that the next event can be forecast from any hour.
+    """
+    loss = -_mean(process.log_likelihood(Waits.after(output.state, batch, readouts=True)))
+    return loss / batch.marks.shape[2] if process.multi_label else loss
 
 
-def next_mark_loss(network: Network, output: Output, batch: Batch) -> Tensor:
-    logits, marks = next_marks(network, output, batch)
-    return _mean(functional.binary_cross_entropy_with_logits(logits, marks, reduction="none"))
-
-
-def density_loss(network: Network, output: Output, batch: Batch) -> Tensor:
+def density_loss(density: nn.Module, output: Output, batch: Batch) -> Tensor:
     """1 − cosine between a linear read-out of h and the stay's lab density (eq. 13)."""
-    cosine = functional.cosine_similarity(network.density(output.pattern[:, 0]), batch.marks.sum(dim=1))
+    cosine = functional.cosine_similarity(density(output.pattern[:, 0]), batch.marks.sum(dim=1))
     return _mean(1 - cosine[batch.events > 0])
 
 

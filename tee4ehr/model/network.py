@@ -1,4 +1,4 @@
-"""TEE and DAM together, with the heads that read them."""
+"""TEE and DAM, alone or together, with the heads that read them."""
 
 from dataclasses import dataclass
 
@@ -6,46 +6,45 @@ import torch
 from torch import Tensor, nn
 
 from tee4ehr.model.batch import Batch
-from tee4ehr.model.config import SUMMARIES, Architecture, Sizes
-from tee4ehr.model.deep_attention import DeepAttention
+from tee4ehr.model.config import Architecture, Sizes
+from tee4ehr.model.deep_attention import LightAttention, PaperAttention
 from tee4ehr.model.event_encoder import EventEncoder
+from tee4ehr.model.outcome_head import OutcomeHead
+from tee4ehr.model.process import Process
+
+DAMS = {"light": LightAttention, "paper": PaperAttention}
 
 
 @dataclass(frozen=True)
 class Output:
-    logit: Tensor  # (B, R) of the outcome
+    """A part that the network lacks has width 0."""
+
+    logit: Tensor  # (B, R) of the outcome, before calibration
     pattern: Tensor  # (B, R, D) h: the ordering pattern
-    physiology: Tensor  # (B, R, hidden)
-    history: Tensor  # (B, L, D + state) [h_j, y_j]
-    attention: list[Tensor]  # per layer, (B, heads, L, L)
+    physiology: Tensor  # (B, R, hidden) the head's last layer or, without supervision, y
+    state: Tensor  # (B, L + R, D + state) [h, y] at each event, then at each read-out
+    attention: list[Tensor]  # per layer, (B, heads, L, L): row j over the keys that it sees
 
 
 class Network(nn.Module):
     def __init__(self, config: Architecture, sizes: Sizes) -> None:
         super().__init__()
-        history, hidden = config.event_width + config.state_width, config.hidden_width
-        self.encoder = EventEncoder(config, sizes.marks)
-        self.deep_attention = DeepAttention(config, sizes.variables)
-        self.dropout = nn.Dropout(config.head_dropout)
-        self.summary = nn.Sequential(nn.Linear(len(SUMMARIES) * sizes.variables, hidden), nn.GELU())
-        self.hidden = nn.Sequential(nn.Linear(history + hidden + sizes.statics, hidden), nn.GELU())
-        self.outcome = nn.Linear(hidden, 1)
-        self.next_marks = nn.Linear(history, sizes.marks)
-        self.density = nn.Linear(config.event_width, sizes.marks)
+        self.config = config
+        width = config.event_width * config.tee + config.state_width * bool(config.dam)
+        self.encoder = EventEncoder(config, sizes.marks) if config.tee else None
+        self.deep_attention = DAMS[config.dam](config, sizes.variables) if config.dam else None
+        self.process = Process(config.loss, width, sizes) if config.loss else None
+        self.density = nn.Linear(config.event_width, sizes.marks) if config.tee else None
+        self.head = OutcomeHead(config, width, sizes)
 
     def forward(self, batch: Batch) -> Output:
-        length, readouts = batch.event_hour.shape[1], batch.readout_hour.shape[1]
-        h = self.encoder(batch)
-        y = self.deep_attention(batch, torch.cat([batch.event_moment, batch.readout_moment], dim=1))
-        summary = self.summary(self.dropout(batch.summary.flatten(2).nan_to_num()))  # (B, R, hidden)
+        length = batch.event_hour.shape[1]
+        moments = torch.cat([batch.event_moment, batch.readout_moment], dim=1)  # (B, L + R)
+        nothing = batch.value.new_zeros(*moments.shape, 0)
+        h, attention = self.encoder(batch) if self.encoder else (nothing, [])
+        y = self.deep_attention(batch, moments) if self.deep_attention else nothing
+        state = torch.cat([h, y], dim=-1)
 
-        learned = self.dropout(torch.cat([h.readouts, y[:, length:], summary], dim=-1))
-        static = batch.static[:, None].expand(-1, readouts, -1)
-        hidden = self.hidden(torch.cat([learned, static], dim=-1))  # (B, R, hidden)
-        return Output(
-            logit=self.outcome(self.dropout(hidden)).squeeze(-1),
-            pattern=h.readouts,
-            physiology=hidden,
-            history=torch.cat([h.events, y[:, :length]], dim=-1),
-            attention=h.attention,
-        )
+        supervised, read_out = self.config.supervised, state[:, length:]
+        logit, hidden = self.head(read_out if supervised else read_out.detach(), batch)
+        return Output(logit, h[:, length:], hidden if supervised else y[:, length:], state, attention)

@@ -1,6 +1,6 @@
 """From encoded stays to the network's batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -11,7 +11,8 @@ from tee4ehr.training.summaries import summarise
 
 ATTENTION_CELLS = 4_000_000
 MOMENT_CELLS = 200_000
-LENGTH_JITTER = 0.15
+READING_BATCH = 64
+LENGTH_JITTER = 0.07
 
 
 def similar_lengths(
@@ -42,10 +43,10 @@ class Batcher:
             _Ragged(counts) for counts in (stays.observations, stays.moments, stays.events)
         )
 
-    def in_order(self, size: int = 64) -> Iterator[tuple[np.ndarray, Batch]]:
-        """Every stay once, read out at its last hour, with its position among the stays."""
-        for group in similar_lengths(self.stays, size):
-            yield group, self.batch(group, self.stays.until[group, None])
+    def in_order(self, shares: Sequence[float] = (1,)) -> Iterator[tuple[np.ndarray, Batch]]:
+        """Every stay once, read out at these shares of its last hour, with its position among the stays."""
+        for group in similar_lengths(self.stays, READING_BATCH):
+            yield group, self.batch(group, np.outer(self.stays.until[group], shares))
 
     def for_training(self, group: np.ndarray, dropout: float, rng: np.random.Generator) -> Batch:
         """Read out at the last hour and at a random one, so that the risk holds at any hour."""
@@ -65,6 +66,8 @@ class Batcher:
         hour = moment_hour.ravel()[slot]
         summary = [summarise(stay, hour, variable, value, until, self.variables) for until in readouts.T]
         event_hour = self._events.grid(group, stays.event_hour, np.inf)
+        static = stays.static[group, None].repeat(readouts.shape[1], axis=1)
+        ending = stays.ending[group, None] * (readouts >= stays.until[group, None])[..., None]
         return Batch(
             variable=_whole(variable[kept]),
             value=_real(np.nan_to_num(value[kept])),
@@ -78,7 +81,7 @@ class Batcher:
             readout_moment=_whole(readout_moment),
             readout_events=_whole((event_hour[:, None] <= readouts[..., None]).sum(axis=2)),
             summary=_real(np.stack(summary, axis=1)),
-            static=_real(stays.static[group]),
+            static=_real(np.concatenate([static, ending], axis=2)),
             outcome=_real(stays.outcome[group]),
         )
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-import pandas as pd
 
 from tee4ehr.cohort import Cohort, Stays
 from tee4ehr.cohort.stays import run_starts
@@ -18,6 +17,7 @@ class EncodedStays:
     rows: np.ndarray  # (B,)
     until: np.ndarray  # (B,)
     static: np.ndarray  # (B, S)
+    ending: np.ndarray  # (B, E) holds at `until` only
     outcome: np.ndarray  # (B,)
 
     observations: np.ndarray  # (B,)
@@ -43,11 +43,11 @@ class EncodedStays:
 
 def encode(inputs: Inputs, cohort: Cohort, stays: Stays, until: float | None = None) -> EncodedStays:
     """Variables are matched by name. A value counts from when it was known, an event from when it happened."""
-    names = [variable.name for variable in cohort.settings.variables]
+    variables = cohort.settings.variables
     limit = cohort.readout_hours(until)[stays.rows]
-    events = stays.events(pd.Index(inputs.marks).get_indexer(names), len(inputs.marks), limit)
+    events = stays.events(inputs.mark_positions(variables), len(inputs.marks), limit)
 
-    variable = pd.Index(inputs.variables).get_indexer(names).astype(np.int32)[stays.variable]
+    variable = inputs.positions(variables)[stays.variable]
     keep = np.flatnonzero((variable >= 0) & (stays.known <= limit[stays.stay]))
     if (stays.known > stays.hour).any():
         keep = keep[np.lexsort((stays.known[keep], stays.stay[keep]))]
@@ -65,6 +65,7 @@ def encode(inputs: Inputs, cohort: Cohort, stays: Stays, until: float | None = N
         rows=stays.rows,
         until=limit,
         static=inputs.static_matrix(cohort.patients.iloc[stays.rows]),
+        ending=inputs.ending(cohort.patients["end_hour"].to_numpy()[stays.rows], limit),
         outcome=cohort.outcomes[stays.rows],
         observations=np.bincount(stay, minlength=len(stays)),
         variable=variable,

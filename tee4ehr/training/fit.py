@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from drift.errors import InputError
 from drift.progress import Progress
 from tee4ehr.model import losses
 from tee4ehr.model.batch import Batch
@@ -17,10 +18,8 @@ from tee4ehr.training import metrics
 from tee4ehr.training.batching import similar_lengths
 from tee4ehr.training.feed import Feed
 from tee4ehr.training.models import Epoch
-from tee4ehr.training.options import Recipe
 from tee4ehr.training.readout import passes
-
-WARM_UP = 0.3
+from tee4ehr.training.recipes import Recipe
 
 
 @contextmanager
@@ -36,29 +35,47 @@ def repeatable(seed: int) -> Iterator[np.random.Generator]:
         torch.set_num_threads(threads)
 
 
+def find_device(name: str) -> torch.device:
+    """`auto` is the GPU where there is one."""
+    gpu = torch.accelerator.current_accelerator(check_available=True)
+    choices = {"cpu": torch.device("cpu"), "auto": gpu or torch.device("cpu")} | (
+        {gpu.type: gpu} if gpu else {}
+    )
+    if name.lower() not in choices:
+        raise InputError(f"This computer has no device '{name}'. Choose from: {', '.join(choices)}.")
+    return choices[name.lower()]
+
+
 def fit(
     network: Network, recipe: Recipe, train: Feed, val: Feed, rng: np.random.Generator, progress: Progress
 ) -> tuple[list[Epoch], int]:
     """Trains in place, and keeps the epoch with the lowest validation loss. Returns the history and that epoch."""
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=recipe.weight_decay, fused=True)
+    device, head = next(network.parameters()).device, list(network.head.parameters())
+    body = [weight for name, weight in network.named_parameters() if not name.startswith("head.")]
+    head_decay = recipe.head_decay * min(10_000 / len(train), 2)
+    groups = [{"params": body}, {"params": head, "weight_decay": head_decay}]
+    optimizer = torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
     history: list[Epoch] = []
     chosen, weights, seen = 1, network.state_dict(), 0
     message = f"Epoch 1 of {recipe.epochs}"
     for epoch in range(1, recipe.epochs + 1):
-        network.train()
+        _learning_mode(network)
         total = 0.0
         for batch in _training_batches(train, recipe, rng):
-            done = seen / (recipe.epochs * len(train))
+            done, batch = seen / (recipe.epochs * len(train)), batch.to(device)
             progress(done, message)
-            optimizer.param_groups[0]["lr"] = recipe.learning_rate * one_cycle(done)
-            loss = total_loss(network, recipe, network(batch), batch)
+            loss, probe = total_loss(network, recipe, network(batch), batch)
             optimizer.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+            (loss + probe).backward()
+            for group in optimizer.param_groups:  # clipped apart, or a probe would steer the rest
+                group["lr"] = recipe.learning_rate * one_cycle(done, recipe.warm_up)
+                torch.nn.utils.clip_grad_norm_(group["params"], 1.0, foreach=device.type != "mps")
             optimizer.step()
             total += loss.item() * len(batch.events)
             seen += len(batch.events)
 
+        if not math.isfinite(total):
+            raise InputError("Training diverged. Try a lower learning rate: --set learning_rate=0.001.")
         history.append(_validate(network, recipe, val, epoch, total / len(train)))
         if history[-1].val_loss <= history[chosen - 1].val_loss:
             chosen, weights = epoch, copy.deepcopy(network.state_dict())
@@ -68,19 +85,31 @@ def fit(
     return history, chosen
 
 
-def total_loss(network: Network, recipe: Recipe, output: Output, batch: Batch) -> Tensor:
-    return (
-        losses.outcome_loss(output, batch)
-        + recipe.mark_weight * losses.next_mark_loss(network, output, batch)
-        + recipe.density_weight * losses.density_loss(network, output, batch)
+def total_loss(network: Network, recipe: Recipe, output: Output, batch: Batch) -> tuple[Tensor, Tensor]:
+    """What the network learns from and is chosen by, and what only a probe learns from."""
+    outcome = losses.outcome_loss(output, batch)
+    loss, probe = (
+        (outcome, outcome.new_zeros(())) if network.config.supervised else (outcome.new_zeros(()), outcome)
     )
+    if network.process:
+        loss = loss + recipe.process_weight * losses.process_loss(network.process, output, batch)
+    if network.density and recipe.density_weight:
+        loss = loss + recipe.density_weight * losses.density_loss(network.density, output, batch)
+    return loss, probe
 
 
-def one_cycle(done: float) -> float:
+def one_cycle(done: float, warm_up: float) -> float:
     """The share of the peak learning rate. It follows the stays seen, as batches vary in size and number."""
-    if done < WARM_UP:
-        return 0.04 + 0.96 * math.sin(math.pi / 2 * done / WARM_UP) ** 2
-    return math.cos(math.pi / 2 * (done - WARM_UP) / (1 - WARM_UP)) ** 2
+    if done < warm_up:
+        return 0.04 + 0.96 * math.sin(math.pi / 2 * done / warm_up) ** 2
+    return math.cos(math.pi / 2 * (done - warm_up) / (1 - warm_up)) ** 2
+
+
+def _learning_mode(network: Network) -> None:
+    """A frozen encoder gets no dropout."""
+    network.train()
+    if network.encoder and not network.encoder.mark_embedding.requires_grad:
+        network.encoder.eval()
 
 
 def _training_batches(feed: Feed, recipe: Recipe, rng: np.random.Generator) -> Iterator[Batch]:
@@ -89,14 +118,14 @@ def _training_batches(feed: Feed, recipe: Recipe, rng: np.random.Generator) -> I
             yield shard.for_training(group, recipe.observation_dropout, rng)
 
 
+@torch.no_grad()
 def _validate(network: Network, recipe: Recipe, val: Feed, epoch: int, train_loss: float) -> Epoch:
     total, outcomes, logits = 0.0, [], []
-    with torch.no_grad():
-        for rows, batch, output in passes(network, val.shards()):
-            total += total_loss(network, recipe, output, batch).item() * len(rows)
-            known = ~batch.outcome.isnan()
-            outcomes.append(batch.outcome[known].numpy())
-            logits.append(output.logit[known, 0].numpy())
+    for rows, batch, output in passes(network, val.shards()):
+        total += total_loss(network, recipe, output, batch)[0].item() * len(rows)
+        known = ~batch.outcome.isnan()
+        outcomes.append(batch.outcome[known].cpu().numpy())
+        logits.append(output.logit[known, 0].cpu().numpy())
     outcome, logit = np.concatenate(outcomes), np.concatenate(logits)
     return Epoch(
         epoch=epoch,

@@ -1,17 +1,20 @@
 """What a model reads and how it scales it, learned from training stays alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from tee4ehr.cohort import Cohort
+from drift.errors import InputError
+from tee4ehr.cohort import Cohort, Variable
 from tee4ehr.cohort.settings import Frozen
 from tee4ehr.model.config import Sizes
 
 KNOTS = 200
 LEVELS = 30
 SAMPLE_OBSERVATIONS = 10_000_000
+SCORE_STEPS = np.linspace(-1.75, 1.75, 8)
+END_QUANTILES = (0, 0.005, 0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.5, 0.7, 0.85, 0.92, 0.96, 0.98, 0.99, 1)
 
 
 class RankScale(Frozen):
@@ -36,7 +39,7 @@ class RankScale(Frozen):
 
 
 class Static(Frozen):
-    """A fact known at admission: a scaled number with a flag for blanks, or one flag per common level."""
+    """A fact known at admission: a scaled number with its ramps and a flag for blanks, or one flag per common level."""
 
     name: str
     scale: RankScale | None = None
@@ -50,44 +53,82 @@ class Static(Frozen):
 
     @property
     def width(self) -> int:
-        return 2 if self.scale else len(self.levels)
+        return 1 + len(SCORE_STEPS) if self.scale else len(self.levels)
 
     def __call__(self, column: pd.Series) -> np.ndarray:
         if self.scale:
             score = self.scale(pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan))
-            return np.column_stack([np.nan_to_num(score), np.isnan(score)])
+            return np.nan_to_num(np.column_stack([score, _ramps(score, SCORE_STEPS), np.isnan(score)]))
         return pd.Index(self.levels).get_indexer(_levels(column))[:, None] == np.arange(len(self.levels))
 
 
 class Inputs(Frozen):
     variables: tuple[str, ...]
+    units: tuple[str, ...]
     scales: tuple[RankScale, ...]
     marks: tuple[str, ...]
     statics: tuple[Static, ...]
+    multi_label: bool
+    gap: float
+    end_hours: tuple[float, ...]
+    """Quantiles of the records' lengths, where they are read to their ends."""
 
     @classmethod
     def fit(cls, cohort: Cohort, rows: np.ndarray) -> "Inputs":
-        """Scales come from the training `rows` inside the window, or an even sample of very many."""
+        """From the training `rows` inside the window, or an even sample of very many.
+
+        A variable that they never show is left out, since its weights would stay random.
+        """
         settings = cohort.settings
         expected = cohort.manifest.observations * len(rows) / len(cohort)
         until = cohort.readout_hours()
-        values: list[list[np.ndarray]] = [[np.empty(0)] for _ in settings.variables]
+        values: dict[int, list[np.ndarray]] = {}
+        hours, events, marks = 0.0, 0, 0
         for stays in cohort.blocks(rows[:: 1 + int(expected // SAMPLE_OBSERVATIONS)]):
-            inside = stays.known <= until[stays.rows][stays.stay]
-            value = stays.value[inside]
-            for variable, where in by_variable(stays.variable[inside]):
-                values[variable].append(value[where])
+            limit = until[stays.rows][stays.stay]
+            value = np.where(stays.known <= limit, stays.value, np.nan)[stays.hour <= limit]
+            for variable, where in by_variable(stays.variable[stays.hour <= limit]):
+                values.setdefault(variable, []).append(value[where])
+            fired = cohort.events(stays).marks
+            hours, events, marks = hours + until[stays.rows].sum(), events + len(fired), marks + fired.sum()
+        if not values:
+            raise InputError("The training stays hold no observation inside the window.")
+        seen = {index: settings.variables[index] for index in sorted(values)}
         return cls(
-            variables=tuple(variable.name for variable in settings.variables),
-            scales=tuple(RankScale.fit(np.concatenate(parts)) for parts in values),
-            marks=tuple(variable.name for variable in settings.events),
+            variables=tuple(variable.name for variable in seen.values()),
+            units=tuple(variable.unit for variable in seen.values()),
+            scales=tuple(RankScale.fit(np.concatenate(values[index])) for index in seen),
+            marks=tuple(variable.name for variable in seen.values() if variable.event),
             statics=tuple(Static.fit(name, cohort.patients[name].iloc[rows]) for name in settings.inputs),
+            multi_label=bool(marks > events),
+            gap=hours / events if hours and events else 1.0,
+            end_hours=() if settings.window else np.unique(np.quantile(until[rows], END_QUANTILES)).tolist(),
         )
 
     @property
     def sizes(self) -> Sizes:
-        statics = sum(static.width for static in self.statics)
-        return Sizes(variables=len(self.variables), marks=len(self.marks), statics=statics)
+        return Sizes(
+            variables=len(self.variables),
+            marks=len(self.marks),
+            statics=sum(static.width for static in self.statics) + len(self.end_hours),
+            multi_label=self.multi_label,
+            gap=self.gap,
+        )
+
+    @property
+    def has_values(self) -> bool:
+        return any(scale != RankScale() for scale in self.scales)
+
+    def positions(self, variables: Sequence[Variable]) -> np.ndarray:
+        """Each variable's place among the model's, or -1 where it is new or in another unit."""
+        position = places(self.variables, [variable.name for variable in variables])
+        units = [*self.units, ""]
+        same = [_same_unit(units[index], each.unit) for index, each in zip(position, variables, strict=True)]
+        return np.where(same, position, -1).astype(np.int32)
+
+    def mark_positions(self, variables: Sequence[Variable]) -> np.ndarray:
+        """Each variable's place among the model's marks, or -1. An order is an order in any unit."""
+        return places(self.marks, [variable.name for variable in variables])
 
     def scaled(self, variable: np.ndarray, value: np.ndarray) -> np.ndarray:
         scores = np.empty(len(value), dtype=np.float32)
@@ -95,11 +136,27 @@ class Inputs(Frozen):
             scores[where] = self.scales[index](value[where])
         return scores
 
+    def ending(self, end_hour: np.ndarray, until: np.ndarray) -> np.ndarray:
+        """That a record has ended by `until`, and when; zeros for one that goes on, and for a model with a window."""
+        if not self.end_hours:
+            return np.empty((len(until), 0), dtype=np.float32)
+        facts = np.column_stack([np.ones(len(until)), 2 * _ramps(end_hour, np.array(self.end_hours))])
+        return (facts * (end_hour <= until)[:, None]).astype(np.float32)
+
     def static_matrix(self, patients: pd.DataFrame) -> np.ndarray:
         """(stays, S). A column that the table lacks counts as blank."""
-        columns = patients.reindex(columns=[static.name for static in self.statics])
-        parts = [static(columns[static.name]) for static in self.statics]
+        blank = pd.Series(np.nan, index=patients.index)
+        found = places(list(patients.columns), [static.name for static in self.statics])
+        parts = [
+            static(patients.iloc[:, place] if place >= 0 else blank)
+            for static, place in zip(self.statics, found, strict=True)
+        ]
         return np.hstack([np.empty((len(patients), 0)), *parts]).astype(np.float32)
+
+
+def _ramps(values: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Columns that each rise from −½ to ½ between two steps, so that a threshold is easy to learn."""
+    return ((values[:, None] - steps[:-1]) / np.diff(steps)).clip(0, 1) - 0.5
 
 
 def by_variable(variable: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
@@ -108,6 +165,19 @@ def by_variable(variable: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     for index, where in enumerate(np.split(order, np.cumsum(np.bincount(variable))[:-1])):
         if len(where):
             yield index, where
+
+
+def places(among: Sequence[str], names: Sequence[str]) -> np.ndarray:
+    """Where each name is, or -1. A name in another letter case counts where it doesn't occur as written too."""
+    given = set(names)
+    exact = {name: place for place, name in enumerate(among)}
+    folded = {name.casefold(): place for name, place in exact.items() if name not in given}
+    return np.array([exact.get(name, folded.get(name.casefold(), -1)) for name in names], dtype=int)
+
+
+def _same_unit(first: str, second: str) -> bool:
+    """A unit that isn't stated agrees with any."""
+    return len({"".join(unit.casefold().split()) for unit in (first, second) if unit}) < 2
 
 
 def _levels(column: pd.Series) -> pd.Series:

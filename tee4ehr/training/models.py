@@ -12,14 +12,18 @@ from drift.errors import InputError
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.settings import Frozen
 from tee4ehr.cohort.splits import TRAIN, UNUSED, VAL
+from tee4ehr.training.calibration import Calibration
 from tee4ehr.training.inputs import Inputs
-from tee4ehr.training.options import Recipe
+from tee4ehr.training.matching import LEAST_SHARE, Match
+from tee4ehr.training.recipes import Recipe
 from tee4ehr.workspace import Workspace
 
 if TYPE_CHECKING:
     from tee4ehr.model.network import Network
+    from tee4ehr.training.risk import Risk
 
 CARD, WEIGHTS, SPLIT = "model.json", "weights.safetensors", "split.parquet"
+TREES = "trees."
 
 
 class Epoch(Frozen):
@@ -55,8 +59,9 @@ class Card(Frozen):
     simulated: bool
     window: float | None
     outcome_label: str
-    supervised: bool
     preset: str
+    variant: str | None
+    pretrained: str | None
     seed: int
     where: tuple[str, ...]
     recipe: Recipe
@@ -64,10 +69,20 @@ class Card(Frozen):
     left_out: dict[str, int]
     history: tuple[Epoch, ...]
     chosen_epoch: int
+    calibration: Calibration | None
     threshold: float
     pattern: Block
     physiology: Block
     inputs: Inputs
+
+    @property
+    def supervised(self) -> bool:
+        """Whether the outcome shaped the embedding."""
+        return self.recipe.architecture.supervised
+
+    @property
+    def has_risk(self) -> bool:
+        return self.calibration is not None
 
 
 class Model:
@@ -81,19 +96,44 @@ class Model:
     def name(self) -> str:
         return self.folder.name
 
-    @cached_property
+    @property
     def network(self) -> "Network":
+        """The one that gives the embedding and the attention."""
+        return self.risk.networks[0]
+
+    @cached_property
+    def risk(self) -> "Risk":
         from safetensors import SafetensorError
         from safetensors.torch import load
+        from torch import nn
 
         from tee4ehr.model.network import Network
+        from tee4ehr.training.risk import Risk
+        from tee4ehr.training.trees import Trees
 
-        network = Network(self.card.recipe.architecture, self.card.inputs.sizes)
+        card, recipe = self.card, self.card.recipe
+        networks = [Network(recipe.architecture, card.inputs.sizes).eval() for _ in range(recipe.networks)]
         try:
-            network.load_state_dict(load((self.folder / WEIGHTS).read_bytes()))
+            tensors = load((self.folder / WEIGHTS).read_bytes())
+            nodes = {
+                key[len(TREES) :]: tensors.pop(key).numpy() for key in list(tensors) if key.startswith(TREES)
+            }
+            nn.ModuleList(networks).load_state_dict(tensors)
         except (SafetensorError, RuntimeError) as error:
             raise InputError(f"The weights of the model '{self.name}' are damaged.") from error
-        return network.eval()
+        return Risk(
+            networks, Trees(**nodes) if nodes else None, recipe.tree_weight, card.window, card.calibration
+        )
+
+    def match(self, cohort: Cohort) -> Match:
+        """What the model can read of the cohort. Too little is refused."""
+        match = Match.of(self.card.inputs, cohort)
+        if match.share < LEAST_SHARE:
+            raise InputError(
+                f"The cohort '{cohort.name}' has only {match.share:.0%} of the variables that the model "
+                f"'{self.name}' reads, by name and unit, and needs {LEAST_SHARE:.0%}. {match.sentences[0]}"
+            )
+        return match
 
     def roles(self, cohort: Cohort) -> np.ndarray:
         """Each stay's part in the model's split. A stay is known by its id and observations, in any cohort."""
@@ -118,11 +158,15 @@ def load_model(workspace: Workspace, name: str) -> Model:
     return workspace.load("model", name, Model)
 
 
-def write_model(folder: Path, card: Card, network: "Network", cohort: Cohort, roles: np.ndarray) -> None:
+def write_model(folder: Path, card: Card, risk: "Risk", cohort: Cohort, roles: np.ndarray) -> None:
+    import torch
     from safetensors.torch import save
 
+    tensors = torch.nn.ModuleList(risk.networks).state_dict()
+    if risk.trees:
+        tensors |= {TREES + name: torch.from_numpy(nodes) for name, nodes in vars(risk.trees).items()}
     (folder / CARD).write_bytes(card.model_dump_json().encode())
-    (folder / WEIGHTS).write_bytes(save(network.state_dict()))
+    (folder / WEIGHTS).write_bytes(save(tensors))
     split = pd.DataFrame(
         {"patient_id": cohort.patients["patient_id"], "digest": cohort.digests, "role": roles}
     )

@@ -1,44 +1,73 @@
-"""What a user chooses about training, and the presets behind it."""
+"""What a user chooses about training."""
 
 from pathlib import Path
-
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from typing import Any
 
 from drift.errors import InputError
 from tee4ehr.cohort.settings import Frozen
-from tee4ehr.model.config import Architecture
-
-
-class Recipe(Frozen):
-    architecture: Architecture = Architecture()
-    epochs: PositiveInt = 10
-    batch_size: PositiveInt = 64
-    learning_rate: PositiveFloat = 3e-3
-    weight_decay: NonNegativeFloat = 0.1
-    observation_dropout: float = Field(default=0.3, ge=0, lt=1)
-    mark_weight: NonNegativeFloat = 2.0
-    density_weight: NonNegativeFloat = 2.0
-
-
-PRESETS = {"default": Recipe()}
+from tee4ehr.training.inputs import Inputs
+from tee4ehr.training.recipes import AS_IN_THE_PAPER, LOSSES, PRESETS, VARIANTS, Recipe, Variant, known_name
 
 
 class Options(Frozen):
     preset: str = "default"
+    variant: str | None = None
+    loss: str | None = None
+    self_supervised: bool = False
+    pretrained: str | None = None
+    """A model whose TEE is taken over, frozen."""
     epochs: int | None = None
+    settings: dict[str, Any] = {}
+    """Fields of the `Recipe` or its architecture, which override all else."""
     seed: int = 0
     splits: Path | None = None
     split: str | None = None
     where: tuple[str, ...] = ()
+    device: str = "cpu"
 
-    def recipe(self) -> Recipe:
-        if self.preset not in PRESETS:
-            raise InputError(f"There is no preset '{self.preset}'. Choose from: {', '.join(PRESETS)}.")
-        if self.epochs is not None and self.epochs < 1:
-            raise InputError("Training needs at least one epoch.")
+    @property
+    def chosen_variant(self) -> Variant | None:
+        return VARIANTS[known_name("variant", self.variant, VARIANTS)] if self.variant else None
+
+    def recipe(self, inputs: Inputs | None = None, *, outcomes: bool = True) -> Recipe:
+        """The preset, changed by the variant, by what the data lacks, and then by the user's settings."""
         if not 0 <= self.seed < 2**32:
             raise InputError("The seed must be a whole number from 0 to 4294967295.")
         if self.split and not self.splits:
             raise InputError("--split names a column of a file, so it needs --splits FILE.")
-        preset = PRESETS[self.preset]
-        return preset.model_copy(update={"epochs": self.epochs or preset.epochs})
+        preset = PRESETS[known_name("preset", self.preset, PRESETS)]
+        changes: dict[str, Any] = {"loss": preset.architecture.loss}
+        if variant := self.chosen_variant:
+            dam = (preset.architecture.dam or "light") if variant.dam else None
+            changes |= AS_IN_THE_PAPER | {"tee": variant.tee, "dam": dam, "loss": variant.loss}
+        if self.self_supervised or not outcomes:
+            loss = changes["loss"] or preset.architecture.loss
+            changes |= {
+                "supervised": False,
+                "loss": loss,
+                "summary_width": 0,
+                "networks": 1,
+                "tree_weight": 0,
+            }
+        if inputs and inputs.multi_label and changes["loss"] == "pp-mc":
+            changes["loss"] = "pp-ml"
+        if inputs and not variant and not inputs.has_values:
+            changes["dam"] = None
+        if self.loss:
+            changes["loss"] = known_name("loss", self.loss, LOSSES)
+        if self.epochs is not None:
+            changes["epochs"] = self.epochs
+        recipe = preset.changed(changes | self.settings)
+        if inputs:
+            _check_fit(recipe, inputs)
+        return recipe
+
+
+def _check_fit(recipe: Recipe, inputs: Inputs) -> None:
+    config = recipe.architecture
+    if not inputs.marks and (config.tee or config.loss):
+        raise InputError(
+            "The training stays hold no events. Mark some variables as events, or use --variant dam."
+        )
+    if config.loss == "pp-mc" and inputs.multi_label:
+        raise InputError("The pp-mc loss takes one mark per event, and these events have several. Use pp-ml.")

@@ -1,7 +1,6 @@
 """Runs a network over stays without learning."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -18,19 +17,14 @@ Pass = tuple[np.ndarray, Batch, Output]
 """The cohort rows of one batch, the batch, and what the network made of it."""
 
 
-@dataclass(frozen=True)
-class Readout:
-    rows: np.ndarray  # (n,) ascending
-    risk: np.ndarray  # (n,)
-    pattern: np.ndarray  # (n, D)
-    physiology: np.ndarray  # (n, hidden)
-
-
 @torch.no_grad()
-def passes(network: Network, shards: Iterable[Batcher]) -> Iterator[Pass]:
+def passes(network: Network, shards: Iterable[Batcher], shares: Sequence[float] = (1,)) -> Iterator[Pass]:
+    """Each stay is read out at these `shares` of its last hour."""
     network.eval()
+    device = next(network.parameters()).device
     for shard in shards:
-        for group, batch in shard.in_order():
+        for group, batch in shard.in_order(shares):
+            batch = batch.to(device)
             yield shard.stays.rows[group], batch, network(batch)
 
 
@@ -39,6 +33,7 @@ def model_passes(
 ) -> Iterator[Pass]:
     """A stored model over these stays, read from disk block by block."""
     inputs = model.card.inputs
+    model.match(cohort)
 
     def shards() -> Iterator[Batcher]:
         done = 0
@@ -50,11 +45,9 @@ def model_passes(
     return passes(model.network, shards())
 
 
-def collect(results: Iterable[Pass]) -> Readout:
-    parts = [
-        (rows, output.logit[:, 0].sigmoid(), output.pattern[:, 0].clone(), output.physiology[:, 0].clone())
-        for rows, _, output in results
-    ]
-    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    order = np.argsort(columns[0])
-    return Readout(*(column[order] for column in columns))
+def in_row_order(parts: Iterable[Sequence[np.ndarray | torch.Tensor]]) -> list[np.ndarray]:
+    """Joins each batch's rows and values, and sorts all by the rows."""
+    copies = [[np.asarray(values).copy() for values in part] for part in parts]  # a view would hold its batch
+    columns = [np.concatenate(column) for column in zip(*copies, strict=True)]
+    order = np.argsort(columns[0], kind="stable")
+    return [column[order] for column in columns]

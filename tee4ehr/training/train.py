@@ -1,19 +1,22 @@
 """From a cohort to a stored model."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from drift.errors import InputError
 from drift.progress import Progress, part, silent
-from drift.tables import filter_rows
 from tee4ehr.cohort import Cohort, splits
-from tee4ehr.model.network import Network
+from tee4ehr.training import calibration
+from tee4ehr.training.calibration import Calibration
 from tee4ehr.training.feed import Feed
-from tee4ehr.training.fit import fit, repeatable
-from tee4ehr.training.inputs import Inputs
+from tee4ehr.training.fit import repeatable
 from tee4ehr.training.metrics import best_f1_threshold
 from tee4ehr.training.models import Block, Card, Model, load_model, write_model
 from tee4ehr.training.options import Options
-from tee4ehr.training.readout import collect, passes
+from tee4ehr.training.readout import in_row_order, passes
+from tee4ehr.training.risk import Risk
+from tee4ehr.training.run import Run
+from tee4ehr.training.trees import fit_trees
 from tee4ehr.workspace import Workspace
 
 
@@ -27,63 +30,68 @@ def train(
     progress: Progress = silent,
 ) -> Model:
     options = options or Options()
-    recipe = options.recipe()
     workspace.check_name("model", name, force=force)
-    roles, left_out = assign_roles(cohort, options)
-    train_rows, val_rows = (np.flatnonzero(roles == role) for role in (splits.TRAIN, splits.VAL))
-    if not {0, 1} <= set(cohort.outcomes[train_rows]):
-        raise InputError("Training needs stays with the outcome and stays without it.")
-
     progress(0, "Reading the stays")
-    inputs = Inputs.fit(cohort, train_rows)
-    training, validation = Feed(inputs, cohort, train_rows), Feed(inputs, cohort, val_rows)
-    with repeatable(options.seed) as rng:
-        network = Network(recipe.architecture, inputs.sizes)
-        history, chosen = fit(network, recipe, training, validation, rng, part(progress, 0.04, 0.96))
-        on_train, on_val = (collect(passes(network, feed.shards())) for feed in (training, validation))
+    run = Run(workspace, cohort, options)
+    steps = np.linspace(0.04, 0.88, run.recipe.networks + 1).tolist()
+    trained = [
+        run.network(run.recipe, options.seed + index, part(progress, *steps[index : index + 2]))
+        for index in range(run.recipe.networks)
+    ]
+    first, settings = trained[0], cohort.settings
 
-    known = ~np.isnan(cohort.outcomes[val_rows])
+    with repeatable(options.seed):
+        risk, threshold = (
+            Risk([each.network for each in trained], None, first.recipe.tree_weight, settings.window),
+            0.5,
+        )
+        if run.has_outcomes and (first.recipe.baseline or first.recipe.tree_weight):
+            progress(0.88, "Fitting boosted trees, to compare with")
+            batches = (batch for shard in run.train.shards() for _, batch in shard.in_order())
+            risk = replace(risk, trees=fit_trees(batches, len(run.train), options.seed))
+        progress(0.95, "Calibrating")
+        if run.has_outcomes:
+            risk, threshold = _calibrated(risk, run.val)
+        _, pattern, physiology = in_row_order(
+            (rows, output.pattern[:, 0], output.physiology[:, 0])
+            for rows, _, output in passes(first.network, run.train.shards())
+        )
+
+    variant = options.chosen_variant
     card = Card(
         cohort=cohort.name,
         cohort_fingerprint=cohort.fingerprint,
-        credit=cohort.settings.credit,
-        simulated=cohort.settings.simulated,
-        window=cohort.settings.window,
-        outcome_label=cohort.settings.outcome_label,
-        supervised=True,
+        credit=settings.credit,
+        simulated=settings.simulated,
+        window=settings.window,
+        outcome_label=settings.outcome_label,
         preset=options.preset,
+        variant=variant.title if variant else None,
+        pretrained=options.pretrained,
         seed=options.seed,
         where=options.where,
-        recipe=recipe,
-        stays={role: int((roles == role).sum()) for role in splits.ROLES},
-        left_out=left_out,
-        history=tuple(history),
-        chosen_epoch=chosen,
-        threshold=best_f1_threshold(cohort.outcomes[val_rows][known], on_val.risk[known]),
-        pattern=Block.fit(on_train.pattern),
-        physiology=Block.fit(on_train.physiology),
-        inputs=inputs,
+        recipe=first.recipe,
+        stays={role: int((run.roles == role).sum()) for role in splits.ROLES},
+        left_out=run.left_out,
+        history=tuple(first.history),
+        chosen_epoch=first.chosen_epoch,
+        calibration=risk.calibration,
+        threshold=threshold,
+        pattern=Block.fit(pattern),
+        physiology=Block.fit(physiology),
+        inputs=run.inputs,
     )
     with workspace.create("model", name, force=force) as folder:
-        write_model(folder, card, network, cohort, roles)
+        write_model(folder, card, risk, cohort, run.roles)
     return load_model(workspace, name)
 
 
-def assign_roles(cohort: Cohort, options: Options) -> tuple[np.ndarray, dict[str, int]]:
-    """Each stay's role, and how many stays got none, by reason."""
-    chosen = filter_rows(cohort.patients, list(options.where))
-    usable = chosen & cohort.eligible
-    if options.splits:
-        roles = np.where(usable, splits.read_split(cohort, options.splits, options.split), splits.UNUSED)
-        splits.check_people_stay_together(cohort, roles)
-    else:
-        roles = splits.stratified_split(cohort, usable, options.seed)
-    for role, purpose in ((splits.TRAIN, "train on"), (splits.VAL, "validate on")):
-        if role not in roles:
-            raise InputError(f"The split leaves no stays to {purpose}: {usable.sum():,} are usable in all.")
-    left_out = {
-        "not chosen by --where": ~chosen,
-        "ended or reached the outcome inside the window": chosen & ~usable,
-        "missing from the splits file": usable & (roles == splits.UNUSED),
-    }
-    return roles, {reason: int(stays.sum()) for reason, stays in left_out.items() if stays.any()}
+def _calibrated(risk: Risk, val: Feed) -> tuple[Risk, float]:
+    """The risk calibrated on the validation stays, and the threshold with their best F1."""
+    _, *columns = in_row_order(
+        (rows, risk.log_odds(batch, output), batch.readout_hour, batch.outcome)
+        for rows, batch, output in passes(risk.networks[0], val.shards(), calibration.HOURS)
+    )
+    log_odds, hour, outcome = (column[~np.isnan(columns[-1])] for column in columns)
+    fitted = Calibration.fit(log_odds, hour, outcome)
+    return replace(risk, calibration=fitted), best_f1_threshold(outcome, fitted(log_odds[:, 0], hour[:, 0]))

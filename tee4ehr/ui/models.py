@@ -7,7 +7,7 @@ from tee4ehr.analysis.evaluation import Scores, stored_scores
 from tee4ehr.cohort import Cohort
 from tee4ehr.figures.learning import loss_curves, score_curves
 from tee4ehr.training.models import Model
-from tee4ehr.training.options import Recipe
+from tee4ehr.training.recipes import Recipe
 from tee4ehr.ui import shelf
 from tee4ehr.ui.jobs import job_button
 from tee4ehr.ui.shell import Page

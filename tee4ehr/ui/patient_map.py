@@ -42,7 +42,7 @@ def choose_colouring(results: Prepared, picked: Selections) -> Colouring:
     """A link can make the choice: `?colour=COLUMN`."""
     cohort, rows = results.cohort, results.embeddings.rows
     options = {"outcome": "Outcome", "risk": "Predicted risk", "subgroups": "Your subgroups"}
-    if not results.model.card.supervised:
+    if not results.model.card.has_risk:
         del options["risk"]
     columns = {f"column:{name}": name for name in cohort.patients if name not in NOT_COLOURS}
     options |= {key: cohort.settings.column_title(name) for key, name in columns.items()}

@@ -55,7 +55,7 @@ def describe_stay(results: Prepared, row: int) -> None:
     cohort, embeddings = results.cohort, results.embeddings
     risk = embeddings.risk[np.searchsorted(embeddings.rows, row)]
     lines = [f"{literal(capitalised(cohort.settings.outcome_label))}: **{_answer(cohort.outcomes[row])}**"]
-    if results.model.card.supervised:
+    if results.model.card.has_risk:
         lines.append(f"Predicted risk: **{risk:.0%}**")
     st.markdown("  \n".join([*lines, ROLE_SENTENCES[results.roles[row]]]))
 
@@ -121,7 +121,7 @@ def list_neighbors(results: Prepared, found: pd.DataFrame) -> None:
         literal(capitalised(settings.outcome_label)): [
             _answer(each) for each in results.cohort.outcomes[found["row"]]
         ],
-        "Predicted risk": [f"{each:.0%}" for each in found["risk"]] if results.model.card.supervised else "–",
+        "Predicted risk": [f"{each:.0%}" for each in found["risk"]] if results.model.card.has_risk else "–",
         "Pattern similarity": [_similarity(each) for each in found["pattern_similarity"]],
         "Distance": [f"{each:.2f}" for each in found["distance"]],
         "For the model": [ROLES[each] for each in results.roles[found["row"]]],

@@ -1,0 +1,96 @@
+"""The baseline: boosted trees on each variable's summaries and the static facts, kept as plain arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tee4ehr.model.batch import Batch
+
+MOST_CELLS = 50_000_000
+"""Stays × features. Of a larger table, the trees get an even sample."""
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The nodes of all trees in one list. A leaf is its own child."""
+
+    roots: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    blank_goes_left: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    value: np.ndarray
+
+    @classmethod
+    def fit(cls, table: np.ndarray, outcome: np.ndarray, seed: int) -> "Trees":
+        return cls.of(boost(table, outcome, seed))
+
+    @classmethod
+    def of(cls, booster: object) -> "Trees":
+        """scikit-learn offers no export but pickle, so this reads its nodes. A test holds the two together."""
+        fitted = vars(booster)
+        trees = [predictor.nodes for [predictor] in fitted["_predictors"]]
+        sizes = [len(tree) for tree in trees]
+        roots, nodes = np.cumsum([0, *sizes[:-1]]), np.concatenate(trees)
+        left, right = (
+            np.where(nodes["is_leaf"], np.arange(len(nodes)), nodes[side] + roots.repeat(sizes)).astype(
+                np.int32
+            )
+            for side in ("left", "right")
+        )
+        return cls(
+            roots=roots,
+            feature=nodes["feature_idx"].astype(np.int32),
+            threshold=nodes["num_threshold"].copy(),
+            blank_goes_left=nodes["missing_go_to_left"].astype(bool),
+            left=left,
+            right=right,
+            value=nodes["value"] + fitted["_baseline_prediction"].item() / len(trees),
+        )
+
+    def __call__(self, table: np.ndarray) -> np.ndarray:
+        """The log-odds of each row."""
+        node = np.tile(self.roots, (len(table), 1))  # (rows, trees)
+        while True:
+            x = np.take_along_axis(table, self.feature[node], axis=1)
+            goes_left = np.where(np.isnan(x), self.blank_goes_left[node], x <= self.threshold[node])
+            node, before = np.where(goes_left, self.left[node], self.right[node]), node
+            if np.array_equal(node, before):
+                return self.value[node].sum(axis=1)
+
+
+def boost(table: np.ndarray, outcome: np.ndarray, seed: int) -> object:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from threadpoolctl import threadpool_limits
+
+    booster = HistGradientBoostingClassifier(
+        max_iter=300,
+        learning_rate=0.04,
+        max_leaf_nodes=12,
+        max_features=0.2,
+        min_samples_leaf=30,
+        l2_regularization=10,
+        max_bins=63,
+        early_stopping=False,
+        random_state=seed,
+    )
+    with threadpool_limits(1):  # beside torch's, a second pool of threads can stall on a busy machine
+        return booster.fit(np.where(np.isnan(table).all(axis=0), 0, table), outcome)
+
+
+def features(batch: Batch) -> np.ndarray:
+    """(B, R, features)."""
+    return np.concatenate([batch.summary.flatten(2), batch.static, batch.readout_hour[..., None]], axis=2)
+
+
+def fit_trees(batches: Iterable[Batch], stays: int, seed: int) -> Trees:
+    """On the stays with a known outcome, at their last hour."""
+    tables, outcomes = [], []
+    for batch in batches:
+        table, outcome = features(batch)[:, 0], batch.outcome.numpy()
+        known = np.flatnonzero(~np.isnan(outcome))[:: 1 + stays * table.shape[1] // MOST_CELLS]
+        tables.append(table[known])
+        outcomes.append(outcome[known])
+    return Trees.fit(np.concatenate(tables), np.concatenate(outcomes), seed)
