@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test demo
+.PHONY: run test demo weights
 
 run: $(INSTALLED)
 	$(BIN)/tee4ehr app
@@ -16,7 +16,11 @@ test: $(INSTALLED)
 
 # Simulates, trains and analyses the demo anew, into assets/workspace.
 demo: $(INSTALLED)
-	$(BIN)/python scripts/build_demo.py
+	$(BIN)/python scripts/build_assets.py
+
+# Trains the shipped PhysioNet 2012 model anew: make weights P12=FOLDER
+weights: $(INSTALLED)
+	$(BIN)/python scripts/build_assets.py "$(or $(P12),$(error Name PhysioNet 2012's folder: make weights P12=FOLDER))"
 
 $(INSTALLED): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Python 3.11 to 3.13 is needed. Name one: make PYTHON=python3.12")'

@@ -113,7 +113,10 @@ def run(workspace: Workspace, data: Path, task: Task) -> dict[str, Any]:
             workspace.add_cohort(task.cohort, read(data / folder, protocol=protocol))
     cohort, start = workspace.cohort(task.cohort), time.process_time()
     splits = {"splits": data / folder / "raindrop_splits.csv", "split": task.split} if task.split else {}
-    model = train(workspace, cohort, task.model, Options(**task.options, **splits), force=True)
+    options = Options(**task.options, **splits)
+    if options.pretrained and not workspace.find("model", options.pretrained):
+        options = options.model_copy(update={"pretrained": None})  # then it pretrains the same TEE itself
+    model = train(workspace, cohort, task.model, options, force=True)
     seconds = round(time.process_time() - start)
 
     scores = evaluate(workspace, model, cohort, task.score_on).model_dump()

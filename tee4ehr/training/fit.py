@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -53,7 +54,7 @@ def fit(
     device, head = next(network.parameters()).device, list(network.head.parameters())
     body = [weight for name, weight in network.named_parameters() if not name.startswith("head.")]
     head_decay = recipe.head_decay * min(10_000 / len(train), 2)
-    groups = [{"params": body}, {"params": head, "weight_decay": head_decay}]
+    groups: list[dict[str, Any]] = [{"params": body}, {"params": head, "weight_decay": head_decay}]
     optimizer = torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
     history: list[Epoch] = []
     chosen, weights, seen = 1, network.state_dict(), 0

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from drift.errors import InputError
 from tee4ehr.cohort.settings import Frozen
 from tee4ehr.training.inputs import Inputs
@@ -17,7 +19,7 @@ class Options(Frozen):
     pretrained: str | None = None
     """A model whose TEE is taken over, frozen."""
     epochs: int | None = None
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field(default_factory=dict)
     """Fields of the `Recipe` or its architecture, which override all else."""
     seed: int = 0
     splits: Path | None = None

@@ -1,6 +1,7 @@
 """Step 3 on the Drift page: what moved toward the outcome, the explorer, and the clusters."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -16,8 +17,13 @@ from tee4ehr.ui.text import count, literal
 from tee4ehr.ui.threads import in_thread
 
 SIMILARITY = st.column_config.NumberColumn("Similarity", format="%.2f")
-TOKENS = {"token": "Code or value", "similarity": SIMILARITY, "together": "Rows with both"}
-PATIENTS = {"row": "Row", "similarity": SIMILARITY, "has_token": "Has it", "tokens": "Codes and values"}
+TOKENS: dict[str, Any] = {"token": "Code or value", "similarity": SIMILARITY, "together": "Rows with both"}
+PATIENTS: dict[str, Any] = {
+    "row": "Row",
+    "similarity": SIMILARITY,
+    "has_token": "Has it",
+    "tokens": "Codes and values",
+}
 
 
 def shifts(result: Result) -> None:
@@ -68,7 +74,7 @@ def explorer(page: Page, data: Data, result: Result) -> None:
 
 
 def clusters(result: Result) -> None:
-    clustering = result.semantics and result.semantics.clustering
+    clustering = result.semantics.clustering if result.semantics else None
     assert clustering is not None
     st.caption(wording.CLUSTERS)
     left, right = st.columns([1, 2], gap="large")

@@ -36,6 +36,17 @@ def test_summaries_equal_those_of_a_table(tmp_path_factory):
         values = pd.Series(inputs.scales[variable](rows["value"].to_numpy()), rows["known_hour"]).dropna()
         first, last = values.iloc[[0, -1]] if len(values) else (np.nan, np.nan)
         later = values[values.index >= 15].mean()
-        expected = [values.min(), values.max(), values.mean(), first, last, later, np.log1p(len(rows))]
-        assert len(expected) == len(SUMMARIES)
-        np.testing.assert_allclose(summary[cohort.row_of(patient), :, variable], expected, atol=1e-5)
+        expected = {
+            "min": values.min(),
+            "max": values.max(),
+            "mean": values.mean(),
+            "sd": values.std(ddof=0),
+            "first": first,
+            "last": last,
+            "later mean": later,
+            "recent mean": np.average(values, weights=np.exp(values.index / 6)) if len(values) else np.nan,
+            "freshness": np.exp((rows["known_hour"].max() - 30) / 8),
+            "log count": np.log1p(len(rows)),
+        }
+        found = summary[cohort.row_of(patient), :, variable]
+        np.testing.assert_allclose(found, [expected[name] for name in SUMMARIES], atol=1e-5)

@@ -9,7 +9,8 @@ from tee4ehr.analysis.evaluation import evaluate
 from tee4ehr.cohort import Draft
 from tee4ehr.training import feed
 from tee4ehr.training.options import Options
-from tee4ehr.training.train import assign_roles, train
+from tee4ehr.training.roles import assign_roles
+from tee4ehr.training.train import train
 from tee4ehr.workspace import Workspace
 from tests.made_up import LABS, SETTINGS, random_draft
 
@@ -62,8 +63,10 @@ def test_a_planted_signal_is_learned_in_memory_and_from_disk(workspace, monkeypa
     assert scores.neighbor_auroc > 0.8
 
 
-@pytest.mark.parametrize(("cyclic", "low", "high"), [(False, 0.46, 0.54), (True, 0.95, 1)])
-def test_random_marks_are_predicted_at_chance_and_a_cycle_is_learned(workspace, cyclic, low, high):
+@pytest.mark.parametrize(
+    ("cyclic", "shift", "low", "high"), [(False, 0, 0.46, 0.54), (False, 1, 0.46, 0.54), (True, 1, 0.95, 1)]
+)
+def test_random_marks_are_predicted_at_chance_and_a_cycle_is_learned(workspace, cyclic, shift, low, high):
     rng, stays, length = np.random.default_rng(0), 800, 12
     patients = random_draft(stays=stays).patients
     marks = (
@@ -78,7 +81,8 @@ def test_random_marks_are_predicted_at_chance_and_a_cycle_is_learned(workspace, 
         }
     )
     cohort = workspace.add_cohort("marks", Draft(patients, observations, SETTINGS))
-    assert low <= evaluate(workspace, train(workspace, cohort, "model"), cohort).next_event_auroc <= high
+    model = train(workspace, cohort, "model", Options(settings={"mask_shift": shift, "baseline": False}))
+    assert low <= evaluate(workspace, model, cohort).next_event_auroc <= high
 
 
 def test_the_default_split_is_stratified_and_keeps_people_together(workspace):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tee4ehr.analysis.drift import stored_cohort_drift
-from tee4ehr.analysis.evaluation import stored_scores
+from tee4ehr.analysis.evaluation import evaluate, stored_scores
 from tee4ehr.analysis.prepare import stored_prepared
 from tee4ehr.cohort.simulated import simulate_hospital
 from tee4ehr.locations import app_folder
@@ -15,7 +15,7 @@ DEMO = Workspace.demo()
 
 
 def test_everything_that_a_page_shows_is_stored():
-    assert DEMO.names("cohort") == DEMO.names("model") == ["demo"]
+    assert DEMO.names("cohort") == ["demo"]
     cohort, model = DEMO.cohort("demo"), load_model(DEMO, "demo")
     assert cohort.settings.simulated and model.card.simulated
     assert model.card.cohort_fingerprint == cohort.fingerprint
@@ -34,7 +34,17 @@ def test_it_is_what_the_simulator_makes(home):
 
 
 def test_its_weights_fit_the_network():
-    assert not load_model(DEMO, "demo").network.training
+    assert {"demo", "physionet2012"} <= set(DEMO.names("model"))
+    assert not any(load_model(DEMO, name).network.training for name in DEMO.names("model"))
+
+
+def test_the_shipped_weights_know_physionet_2012_and_their_own_test_stays(p12_home):
+    workspace = Workspace.open(p12_home)
+    model, cohort = load_model(workspace, "physionet2012"), workspace.cohort("p12")
+    assert model.card.cohort_fingerprint == cohort.fingerprint
+    scores = evaluate(workspace, model, cohort)
+    assert scores.patients == model.card.stays["test"] == len(cohort) - model.seen(cohort).sum()
+    assert scores.auroc > 0.85
 
 
 def test_the_assets_take_at_most_ten_megabytes():
