@@ -1,0 +1,113 @@
+"""How a view leaves the app: a table as CSV, a figure as an image, and a page's choices as its URL.
+
+A choice is kept by calling `keep` just before its widget, with the widget's key:
+
+    keep("match", MATCHES, "both")
+    match = st.segmented_control("Match on", MATCHES, key="match", required=True)
+"""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+T = TypeVar("T")
+Number = TypeVar("Number", int, float)
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+ZOOM = ("zoom2d", "pan2d", "resetScale2d")
+
+
+def as_csv(table: pd.DataFrame, *, index: bool = False) -> bytes:
+    """For a spreadsheet. Text that it would run as a formula gets the apostrophe that marks text."""
+    cells = table.astype(object).map(_as_text).rename(columns=_as_text, index=_as_text)
+    return cells.rename_axis(index=_as_text, columns=_as_text).to_csv(index=index).encode("utf-8-sig")
+
+
+def csv_button(table: pd.DataFrame, name: str, *, index: bool = False, label: str = "Download CSV") -> None:
+    """Saves `NAME.csv`. The name is also the button's key, so a page uses it once."""
+    st.download_button(
+        label,
+        lambda: as_csv(table, index=index),
+        f"{name}.csv",
+        "text/csv",
+        key=f"{name}-csv",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def show_table(table: pd.DataFrame, name: str, **options: Any) -> Any:
+    """`st.dataframe` with its options and its answer, above a button that saves `NAME.csv`."""
+    options = {"hide_index": True} | options
+    shown = st.dataframe(table, **options)
+    csv_button(table, name, index=not options["hide_index"])
+    return shown
+
+
+def toolbar(name: str, *tools: str) -> dict[str, Any]:
+    """The `config` of a Plotly chart: a button that saves `NAME.png`, and `tools` such as `*ZOOM`."""
+    return {
+        "displaylogo": False,
+        "modeBarButtons": [[*tools, "toImage"]],
+        "toImageButtonOptions": {"filename": name, "scale": 2},
+    }
+
+
+def opaque(value: object, secret: str = "") -> str:
+    """What stands in a URL for users' text. Record numbers are few enough to try them all, so give those a
+    `secret` that no URL holds, such as the cohort's fingerprint."""
+    return hashlib.sha256(f"{secret}\0{value}".encode()).hexdigest()[:12]
+
+
+def keep(key: str, options: Iterable[T], default: T, spell: Callable[[T], str] = opaque) -> T:
+    """Keeps one of `options` in the session and in the URL, under `key`. Only the app's own words may be
+    spelled with `str`."""
+    by_spelling = {spell(option): option for option in options}
+    held = st.session_state.get(key, default)
+    if (linked := _linked(key)) in by_spelling:
+        held = by_spelling[linked]
+    chosen = held if held is not None and spell(held) in by_spelling else default
+    return _hold(key, chosen, None if chosen == default else spell(chosen))
+
+
+def keep_several(
+    key: str, options: Iterable[T], default: Sequence[T] = (), spell: Callable[[T], str] = opaque
+) -> list[T]:
+    """As `keep`, for a widget that takes several."""
+    by_spelling = {spell(option): option for option in options}
+    linked = _linked(key)
+    held = map(spell, st.session_state.get(key, default)) if linked is None else linked.split(".")
+    chosen = [by_spelling[each] for each in held if each in by_spelling]
+    return _hold(key, chosen, None if chosen == list(default) else ".".join(map(spell, chosen)) or "none")
+
+
+def keep_number(key: str, low: Number, high: Number, default: Number) -> Number:
+    """As `keep`, for a slider or a number of the type of `default`."""
+    held = st.session_state.get(key, default)
+    linked = float(pd.to_numeric(_linked(key) or "", errors="coerce"))
+    chosen = type(default)(min(max(linked if math.isfinite(linked) else held, low), high))
+    return _hold(key, chosen, None if chosen == default else f"{chosen:g}")
+
+
+def _linked(key: str) -> str | None:
+    """What the URL says, if a link put it there and not this session."""
+    spelled = st.query_params.get(key)
+    return None if spelled == st.session_state.get(f"{key}-in-url") else spelled
+
+
+def _hold(key: str, chosen: T, spelled: str | None) -> T:
+    st.session_state[key], st.session_state[f"{key}-in-url"] = chosen, spelled
+    if spelled is None:
+        st.query_params.pop(key, None)
+    elif st.query_params.get(key) != spelled:
+        st.query_params[key] = spelled
+    return chosen
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell
