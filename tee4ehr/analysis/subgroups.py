@@ -1,7 +1,7 @@
 """Named sets of stays, and what happened to them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from drift.errors import InputError
 from tee4ehr.analysis.embeddings import Embeddings
 from tee4ehr.cohort import Cohort
 
-EVERYONE_ELSE = "Everyone else"
+EVERYONE_ELSE, REST = "Everyone else", "rest"
 BY_RISK = ("Highest-risk fifth", "Lowest-risk fifth")
-BY_LABS = ("Fifth with most labs", "Fifth with fewest labs")
+BY_LABS = ("Fifth with most events", "Fifth with fewest events")
 LONGEST_NAME = 40
 
 
@@ -23,6 +23,14 @@ class Outline:
     x: tuple[float, ...]
     y: tuple[float, ...]
 
+    def holds(self, places: np.ndarray) -> np.ndarray:
+        """Which of (n, 2) places lie inside: a ray from them crosses the outline an odd number of times."""
+        (x, y), inside = places.T, np.zeros(len(places), dtype=bool)
+        for x1, y1, x2, y2 in zip(self.x, self.y, np.roll(self.x, 1), np.roll(self.y, 1), strict=True):
+            if y1 != y2:
+                inside ^= ((y1 > y) != (y2 > y)) & (x < x1 + (y - y1) * (x2 - x1) / (y2 - y1))
+        return inside
+
 
 @dataclass(frozen=True, eq=False)
 class Subgroup:
@@ -30,12 +38,21 @@ class Subgroup:
     rows: np.ndarray
     """Ascending rows of the cohort's patient table."""
     outline: Outline | None = None
+    origin: str = ""
+    """How it was made, in words."""
+    descriptive: bool = False
+    """Whether it was picked by the very orders that are compared, as on the map, and so differs by construction."""
+    key: str = ""
+    """Stands for it in a link, and says nothing about it."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def overlap(self, other: "Subgroup") -> int:
         return len(np.intersect1d(self.rows, other.rows))
+
+    def within(self, rows: np.ndarray) -> "Subgroup":
+        return replace(self, rows=self.rows[np.isin(self.rows, rows)])
 
 
 @dataclass(frozen=True)
@@ -57,7 +74,8 @@ class Outcomes:
 
 
 def everyone_else(group: Subgroup, embeddings: Embeddings) -> Subgroup:
-    return Subgroup(EVERYONE_ELSE, np.setdiff1d(embeddings.rows, group.rows))
+    rest = embeddings.rows[~np.isin(embeddings.rows, group.rows)]
+    return Subgroup(EVERYONE_ELSE, rest, None, f"Not in {group.name}", group.descriptive, REST)
 
 
 def suggested_pair(embeddings: Embeddings) -> tuple[Subgroup, Subgroup]:
@@ -66,7 +84,11 @@ def suggested_pair(embeddings: Embeddings) -> tuple[Subgroup, Subgroup]:
     score, (high, low) = (embeddings.risk, BY_RISK) if has_risk else (embeddings.counts.sum(axis=1), BY_LABS)
     ranked = embeddings.rows[np.argsort(score, kind="stable")]
     fifth = max(len(ranked) // 5, 1)
-    return Subgroup(high, np.sort(ranked[-fifth:])), Subgroup(low, np.sort(ranked[:fifth]))
+    origin = "Ranked by predicted risk" if has_risk else "Ranked by the number of labs"
+    return (
+        Subgroup(high, np.sort(ranked[-fifth:]), None, origin, True, "high"),
+        Subgroup(low, np.sort(ranked[:fifth]), None, origin, True, "low"),
+    )
 
 
 def middle_stay(group: Subgroup, embeddings: Embeddings) -> int:
@@ -84,3 +106,11 @@ def checked_name(name: str, taken: Iterable[str]) -> str:
     if name.casefold() in {other.casefold() for other in (*taken, EVERYONE_ELSE, *BY_RISK, *BY_LABS)}:
         raise InputError(f"A subgroup called '{name}' exists. Choose another name.")
     return name
+
+
+def free_name(wanted: str, taken: Iterable[str]) -> str:
+    """`wanted`, cut to length, with a number after it if it is in use."""
+    used = {name.casefold() for name in (*taken, EVERYONE_ELSE, *BY_RISK, *BY_LABS)}
+    endings = ["", *(f" ({number})" for number in range(2, len(used) + 3))]
+    names = (" ".join(wanted.split())[: LONGEST_NAME - len(ending)].rstrip() + ending for ending in endings)
+    return next(name for name in names if name.casefold() not in used)
