@@ -18,8 +18,14 @@ from drift.errors import InputError
 from tee4ehr.cohort import Cohort, Draft, write_cohort
 from tee4ehr.locations import home_folder, shipped_folder
 
-Kind = Literal["cohort", "model", "table", "derived"]
-FOLDERS: dict[Kind, str] = {"cohort": "cohorts", "model": "models", "table": "tables", "derived": "derived"}
+Kind = Literal["cohort", "model", "table", "derived", "study"]
+FOLDERS: dict[Kind, str] = {
+    "cohort": "cohorts",
+    "model": "models",
+    "table": "tables",
+    "derived": "derived",
+    "study": "studies",
+}
 NAME = re.compile(r"\w([\w.-]{0,62}\w)?")
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 

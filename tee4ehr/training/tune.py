@@ -1,0 +1,204 @@
+"""A search for better settings, on validation stays, that can be stopped and resumed."""
+
+import hashlib
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+
+from drift.errors import InputError
+from drift.progress import Progress, part, silent
+from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.splits import VAL
+from tee4ehr.model.losses import process_loss
+from tee4ehr.training.options import Options
+from tee4ehr.training.readout import passes
+from tee4ehr.training.run import Run, Trained
+from tee4ehr.workspace.store import FOLDERS, Workspace
+
+try:
+    import optuna
+    from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
+    from optuna.storages.journal import JournalFileBackend, JournalStorage
+    from optuna.trial import TrialState
+except ModuleNotFoundError as error:
+    raise InputError("Tuning needs Optuna. Install it with: pip install optuna") from error
+
+JOURNAL = "journal.jsonl"
+AUROC, NEXT_EVENT = "validation AUROC", "validation next-event loss"
+RANDOM_TRIALS = 6
+
+Space = dict[str, BaseDistribution]
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    """From 1. The first is the recipe as it is, and so has no settings."""
+    settings: dict[str, Any]
+    value: float | None
+    """None where training diverged."""
+
+
+@dataclass(frozen=True)
+class Study:
+    measure: str
+    trials: list[Trial]
+    best: Trial
+    resumed: int
+    """How many trials had been run before."""
+
+
+def tune(
+    workspace: Workspace,
+    cohort: Cohort,
+    name: str,
+    options: Options | None = None,
+    trials: int = 20,
+    progress: Progress = silent,
+) -> Study:
+    """Runs trials until the study has `trials` of them. No model is stored, and no test stay is read."""
+    if trials < 1:
+        raise InputError("Ask for at least one trial.")
+    workspace.check_name("study", name, force=True)
+    progress(0, "Reading the stays")
+    run = Run(workspace, cohort, options or Options())
+    measure = AUROC if run.recipe.architecture.supervised else NEXT_EVENT
+    if measure == AUROC and not {0, 1} <= set(cohort.outcomes[run.roles == VAL]):
+        raise InputError("Tuning needs validation stays with the outcome and without it.")
+    space = search_space(run)
+
+    with _journal(workspace, name, "maximize" if measure == AUROC else "minimize") as study:
+        _check_same(study, _identity(run, cohort))
+        resumed = len(study.trials)
+        for done in range(resumed, trials):
+            settings = _propose(study, space, run.options.seed) if done else {}
+            value = _try(run, settings, _of_trial(progress, done, trials))
+            # A trial is written whole, once it has ended, so a kill leaves none half run.
+            study.add_trial(
+                optuna.trial.create_trial(
+                    state=TrialState.FAIL if value is None else TrialState.COMPLETE,
+                    value=value,
+                    params=settings,
+                    distributions={setting: space[setting] for setting in settings},
+                )
+            )
+        found = [Trial(trial.number + 1, trial.params, trial.value) for trial in study.trials]
+        return Study(measure, found, found[study.best_trial.number], resumed)
+
+
+def search_space(run: Run) -> Space:
+    """The settings that this network uses and that the user didn't fix."""
+    recipe, config, variant = run.recipe, run.recipe.architecture, run.options.chosen_variant
+    frozen = bool(run.pretrained or (variant and variant.transfer))
+    space: Space = {
+        "learning_rate": FloatDistribution(5e-4, 1e-2, log=True),
+        "batch_size": CategoricalDistribution((16, 32, 64, 128)),
+        "weight_decay": FloatDistribution(1e-3, 0.5, log=True),
+    }
+    if config.tee and not run.pretrained:
+        space["layers"] = CategoricalDistribution((1, 2, 3, 4))
+        space["feed_forward"] = CategoricalDistribution((32, 64, 128))
+        space["dropout"] = FloatDistribution(0, 0.3)
+    if config.dam:
+        space["state_width"] = CategoricalDistribution((32, 64, 128))
+        space["observation_dropout"] = FloatDistribution(0, 0.7)
+    if config.supervised:
+        space["head_decay"] = FloatDistribution(0.05, 2, log=True)
+        space["head_dropout"] = FloatDistribution(0, 0.5)
+    if config.supervised and config.loss and recipe.process_weight and not frozen:
+        space["process_weight"] = FloatDistribution(0.2, 5, log=True)
+    return {name: choices for name, choices in space.items() if name not in run.options.settings}
+
+
+def _propose(study: optuna.Study, space: Space, seed: int) -> dict[str, Any]:
+    """From the finished trials alone, so that a resumed study goes on as an unbroken one would."""
+    sampler = optuna.samplers.TPESampler(
+        seed=(seed + len(study.trials)) % 2**32, n_startup_trials=RANDOM_TRIALS, multivariate=False
+    )
+    scratch = optuna.create_study(direction=study.direction, sampler=sampler)
+    scratch.add_trials(study.trials)
+    proposed = scratch.ask(space).params.items()
+    return {name: float(f"{value:.2g}") if isinstance(value, float) else value for name, value in proposed}
+
+
+def _try(run: Run, settings: dict[str, Any], progress: Progress) -> float | None:
+    try:
+        return _measure(run, run.network(run.recipe.changed(settings), run.options.seed, progress))
+    except InputError:
+        if not settings:
+            raise
+        return None
+
+
+@torch.no_grad()
+def _measure(run: Run, trained: Trained) -> float | None:
+    """Not the validation loss, which a trial could lower just by giving a term less weight."""
+    network = trained.network
+    if network.config.supervised or network.process is None:
+        return trained.history[trained.chosen_epoch - 1].auroc
+    total = sum(
+        process_loss(network.process, output, batch).item() * len(rows)
+        for rows, batch, output in passes(network, run.val.shards())
+    )
+    return total / len(run.val) if math.isfinite(total) else None
+
+
+def _of_trial(progress: Progress, done: int, trials: int) -> Progress:
+    step = part(progress, done / trials, (done + 1) / trials)
+    return lambda fraction, message: step(fraction, f"Trial {done + 1} of {trials}. {message}")
+
+
+def _identity(run: Run, cohort: Cohort) -> dict[str, Any]:
+    """All that a trial's value depends on, but the device. A split counts by its content, not its path."""
+    variant = run.options.chosen_variant
+    return {
+        "data": cohort.fingerprint,
+        "split": hashlib.sha256(",".join(run.roles).encode()).hexdigest(),
+        "seed": run.options.seed,
+        "variant": variant and variant.title,
+        "pretrained model": run.pretrained and run.pretrained.fingerprint,
+        "settings": [run.recipe.model_dump(mode="json"), sorted(run.options.settings)],
+    }
+
+
+def _check_same(study: optuna.Study, identity: dict[str, Any]) -> None:
+    if not study.trials:
+        study.set_user_attr("identity", identity)
+    before = study.user_attrs["identity"]
+    if changed := [what for what, value in identity.items() if before.get(what) != value]:
+        raise InputError(
+            f"The study '{study.study_name}' began otherwise, so its trials can't be compared with new ones. "
+            f"What differs: {', '.join(changed)}. Resume it as it began, or choose another name."
+        )
+
+
+@contextmanager
+def _journal(workspace: Workspace, name: str, direction: str) -> Iterator[optuna.Study]:
+    folder = workspace.folder(FOLDERS["study"]) / name
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # The system frees this lock at a kill. Optuna's own would stay, and hold up the next run.
+    lock: Any = FileLock(folder / "lock", blocking=False)
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        with lock:
+            with (folder / JOURNAL).open("a+b") as file:
+                file.seek(0)
+                file.truncate(file.read().rfind(b"\n") + 1)  # a kill can leave half a line
+            try:
+                storage = JournalStorage(JournalFileBackend(str(folder / JOURNAL), lock))
+            except (ValueError, KeyError) as error:
+                raise InputError(f"The study '{name}' is damaged. Choose another name.") from error
+            study = optuna.create_study(
+                storage=storage, study_name=name, direction=direction, load_if_exists=True
+            )
+            if not study.trials and study.direction.name.lower() != direction:
+                optuna.delete_study(study_name=name, storage=storage)
+                study = optuna.create_study(storage=storage, study_name=name, direction=direction)
+            yield study
+    except Timeout as error:
+        raise InputError(f"The study '{name}' is running already.") from error
