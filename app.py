@@ -7,5 +7,5 @@ page = start_page("Home", heading="TEE4EHR")
 
 home.what_is_loaded(page)
 home.worth_a_look(page)
-home.tour()
+home.tour(page)
 home.planted_truths(page)

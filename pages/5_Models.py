@@ -2,19 +2,28 @@
 
 import streamlit as st
 
+from tee4ehr.ui.card import comparison, model_card
 from tee4ehr.ui.jobs import READ_ONLY, follow_job
-from tee4ehr.ui.models import TRAINING, model_details, model_table, train_form
+from tee4ehr.ui.models import TRAINING, model_table, train_form
 from tee4ehr.ui.shell import link, start_page
 
 page = start_page("Models")
 training = follow_job(page, TRAINING, key="train")
-chosen, every, new = st.tabs(["This model", "All models", "Train a model"], key="models-tab")
+chosen, beside, every, new = st.tabs(
+    ["This model", "Side by side", "All models", "Train a model"], key="models-tab"
+)
 
 with chosen, page.plain_errors():
     if page.cohort is None or page.model is None:
         st.info("This cohort has no model yet. Open **Train a model** above: it takes a few minutes.")
     else:
-        model_details(page, page.model, page.cohort)
+        model_card(page, page.model, page.cohort)
+
+with beside, page.plain_errors():
+    if page.cohort is None or page.model is None:
+        st.info("Choose a model in the sidebar first.")
+    else:
+        comparison(page, page.model, page.cohort)
 
 with every:
     model_table(page)

@@ -9,8 +9,11 @@ from drift.result import Result
 from tee4ehr.analysis.drift import stored_cohort_drift
 from tee4ehr.analysis.lookup import opening_stay
 from tee4ehr.analysis.neighbors import neighbors
+from tee4ehr.analysis.patient.pool import Pool
+from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import Outcomes, suggested_pair
+from tee4ehr.analysis.words import likeness, words_for
 from tee4ehr.cohort import Cohort
 from tee4ehr.workspace import Workspace
 
@@ -65,14 +68,15 @@ def ordering_highlight(results: Prepared) -> Highlight | None:
     gap = np.abs(first - second)
     if not gap.any():
         return None
+    stay = words_for(results.cohort).stay
     cell = np.unravel_index(gap.argmax(), gap.shape)
     later, earlier = (results.attention.patterns[index].short for index in cell)
     return Highlight(
         "ordering",
         f"{earlier}, repeated" if later == earlier else f"{earlier}, then {later}",
-        f"This sequence differs most between two ends of the cohort: {first[cell]:.1f} pairs per stay in the "
+        f"This order differs most between two ends of the cohort: {first[cell]:.1f} pairs per {stay} in the "
         f"{groups[0].name.lower()} and {second[cell]:.1f} in the {groups[1].name.lower()} "
-        f"({len(groups[0]):,} stays each).",
+        f"({len(groups[0]):,} {stay}s each).",
     )
 
 
@@ -94,13 +98,16 @@ def drift_highlight(result: Result) -> Highlight | None:
 def neighbors_highlight(results: Prepared) -> Highlight | None:
     cohort, row = results.cohort, opening_stay(results)
     patient = cohort.patients["patient_id"].iloc[row]
-    found = neighbors(results.embeddings, cohort, patient)
+    pool = Pool(results.model, cohort, results.model.horizon(cohort), results.embeddings)
+    found = neighbors(pool, Patient.at(cohort, row))
     if found.empty:
         return None
-    outcomes = Outcomes.among(cohort, found["row"].to_numpy()).sentence(cohort.settings.outcome_label)
+    words, near = words_for(cohort), Outcomes.among(cohort, found["row"].to_numpy())
+    sentences = [f"The {len(found)} most similar {words.stay}s, by {likeness(results.model, cohort)}."]
+    if near.known:
+        sentences.append(f"{near.sentence(cohort.settings.outcome_label)}.")
+    if results.roles[row] == "train":
+        sentences.append(f"The model was trained on this {words.stay}.")
     return Highlight(
-        "neighbors",
-        f"Patient {patient}",
-        f"The {len(found)} most similar stays, by lab orders and measurements. {outcomes}.",
-        {"stay": str(row)},
+        "neighbors", f"{words.patient.capitalize()} {patient}", " ".join(sentences), {"stay": str(row)}
     )

@@ -10,6 +10,7 @@ from plotly.colors import sample_colorscale
 from drift.style import DIVERGING, GREY, SEQUENTIAL
 from tee4ehr.analysis.attention import Matrices
 from tee4ehr.analysis.patterns import Pattern
+from tee4ehr.analysis.words import CLINICAL, Words
 from tee4ehr.figures.labels import clipped, margins
 
 DOMAINS = ((0.0, 0.27), (0.29, 0.56), (0.68, 0.95))
@@ -31,14 +32,20 @@ class Side:
         return np.rint(self.matrices.frequency * self.matrices.patients)
 
 
-def frequency_figure(patterns: Sequence[Pattern], first: Side, second: Side) -> go.Figure:
+def frequency_figure(
+    patterns: Sequence[Pattern], first: Side, second: Side, words: Words = CLINICAL
+) -> go.Figure:
     values = (first.matrices.frequency, second.matrices.frequency)
-    return _comparison(patterns, (first, second), values, SKEWED, "%{z:.2f} pairs per stay", "~g")
+    return _comparison(
+        patterns, (first, second), values, SKEWED, f"%{{z:.2f}} pairs per {words.stay}", "~g", words
+    )
 
 
-def interaction_figure(patterns: Sequence[Pattern], first: Side, second: Side) -> go.Figure:
+def interaction_figure(
+    patterns: Sequence[Pattern], first: Side, second: Side, words: Words = CLINICAL
+) -> go.Figure:
     values = (first.matrices.interaction, second.matrices.interaction)
-    return _comparison(patterns, (first, second), values, SEQUENTIAL, "%{z:.0%} of pairs", ".0%")
+    return _comparison(patterns, (first, second), values, SEQUENTIAL, "%{z:.0%} of pairs", ".0%", words)
 
 
 def _comparison(
@@ -48,6 +55,7 @@ def _comparison(
     colours: object,
     reading: str,
     tick_format: str,
+    words: Words,
 ) -> go.Figure:
     difference = values[0] - values[1]
     numbers = list(range(1, len(patterns) + 1))
@@ -95,7 +103,7 @@ def _comparison(
             **{"xref": f"{axis} domain", "x": 0.5, "yref": "paper", "y": 1, "yanchor": "bottom"},
             showarrow=False,
         )
-        figure.layout[f"xaxis{panel + 1}"] = _axis("Earlier panel", numbers, numbers) | {
+        figure.layout[f"xaxis{panel + 1}"] = _axis(f"Earlier {words.panel}", numbers, numbers) | {
             "domain": DOMAINS[panel],
             "range": (0.5, len(patterns) + 0.5),
             "anchor": "y",
@@ -104,7 +112,7 @@ def _comparison(
 
     labels = [f"{clipped(pattern.short, 26)} · <b>{number}</b>" for number, pattern in enumerate(patterns, 1)]
     corner = {"xref": "paper", "x": 0, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
-    figure.add_annotation(text="Later panel ", **corner, showarrow=False)
+    figure.add_annotation(text=f"Later {words.panel} ", **corner, showarrow=False)
     bar = {"thickness": 10, "tickformat": tick_format, "xpad": 4, "ypad": 4}
     reach = _largest(np.abs(difference))
     return figure.update_layout(

@@ -12,13 +12,13 @@ if TYPE_CHECKING:
 
 
 def loss_curves(history: Sequence["Epoch"]) -> go.Figure:
-    lines = {"loss": ("Training patients", GREY), "val_loss": ("Validation patients", BLUE)}
+    lines = {"loss": ("Training", GREY), "val_loss": ("Validation", BLUE)}
     return _curves(history, lines, "Loss (lower is better)")
 
 
 def score_curves(history: Sequence["Epoch"]) -> go.Figure:
     lines = {"auroc": ("AUROC", GREEN), "auprc": ("AUPRC", VERMILION)}
-    return _curves(history, lines, "On validation patients").update_yaxes(range=[0, 1.02])
+    return _curves(history, lines, "Validation score").update_yaxes(range=[0, 1.02])
 
 
 def _curves(history: Sequence["Epoch"], lines: dict[str, tuple[str, str]], axis: str) -> go.Figure:
@@ -30,7 +30,7 @@ def _curves(history: Sequence["Epoch"], lines: dict[str, tuple[str, str]], axis:
     return figure.update_layout(
         height=250,
         margin={"l": 0, "r": 8, "t": 30, "b": 0},
-        xaxis={"title": "Epoch (passes through the training patients)", "dtick": max(1, len(epochs) // 10)},
+        xaxis={"title": "Epoch (passes through the training data)", "dtick": max(1, len(epochs) // 10)},
         yaxis={"title": axis, "hoverformat": ".3f"},
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
         hovermode="x unified",

@@ -10,8 +10,13 @@ import plotly.graph_objects as go
 
 from drift.style import BLUE, GREY, SEQUENTIAL, VERMILION, plain
 from tee4ehr.analysis.subgroups import Subgroup
+from tee4ehr.analysis.words import CLINICAL, Words
 from tee4ehr.figures.colouring import Colouring
-from tee4ehr.figures.labels import clipped, margins
+from tee4ehr.figures.labels import capitalised, clipped, margins
+
+MOST_WITHOUT_WEBGL = 5000
+"""Up to this many dots are drawn as SVG, which every browser can do."""
+ALWAYS_DRAWN = 100
 
 
 @dataclass(frozen=True)
@@ -19,14 +24,30 @@ class Dots:
     places: np.ndarray  # (n, 2)
     rows: np.ndarray  # (n,)
     ids: np.ndarray  # (n,)
+    notes: np.ndarray  # (n,) a line under the id, or ""
+    words: Words = CLINICAL
+    webgl: bool = True
+    """Whether the browser has it. If not, a large cohort is thinned."""
 
-    def trace(self, members: np.ndarray, detail: str = "", **style: Any) -> go.Scattergl:
-        return go.Scattergl(
+    @property
+    def thinning(self) -> int:
+        """One stay in this many is drawn."""
+        return 1 if self.webgl else math.ceil(len(self.rows) / MOST_WITHOUT_WEBGL)
+
+    def drawn(self, members: np.ndarray) -> np.ndarray:
+        few = members.sum() <= ALWAYS_DRAWN
+        return members if few else members & (np.cumsum(members) % self.thinning == 0)
+
+    def trace(self, members: np.ndarray, detail: str = "", **style: Any) -> go.Scatter | go.Scattergl:
+        members = self.drawn(members)
+        kind = go.Scattergl if self.webgl and len(self.rows) > MOST_WITHOUT_WEBGL else go.Scatter
+        labels = zip(self.ids[members], self.notes[members], strict=True)
+        return kind(
             x=self.places[members, 0],
             y=self.places[members, 1],
             customdata=self.rows[members],
-            text=np.array([plain(each) for each in self.ids[members]], dtype=object),
-            hovertemplate=f"Patient %{{text}}{detail}<extra></extra>",
+            text=np.array([plain(name) + (note and f"<br>{note}") for name, note in labels], dtype=object),
+            hovertemplate=f"{capitalised(self.words.patient)} %{{text}}{detail}<extra></extra>",
             mode="markers",
             **style,
         )
@@ -50,7 +71,8 @@ def patient_map(dots: Dots, colouring: Colouring, outlined: Sequence[Subgroup] =
             "thickness": 12,
             "len": 0.75,
         }
-        scale = {"color": values, "colorscale": SEQUENTIAL, "cmin": low, "cmax": high, "colorbar": bar}
+        shades = colouring.values[dots.drawn(known)]
+        scale = {"color": shades, "colorscale": SEQUENTIAL, "cmin": low, "cmax": high, "colorbar": bar}
         detail = f"<br>{title}: %{{marker.color:{colouring.number_format}}}"
         figure.add_trace(dots.trace(known, detail, marker=marker | scale, showlegend=False))
     for group in outlined:
@@ -72,9 +94,9 @@ def locator(dots: Dots, row: int, neighbors: Sequence[int]) -> go.Figure:
         dots.trace(np.isin(dots.rows, neighbors), name="Neighbors", marker={"size": 7, "color": BLUE})
     )
     star = {"size": 11, "color": VERMILION, "symbol": "diamond"}
-    figure.add_trace(dots.trace(dots.rows == row, name="This patient", marker=star))
+    figure.add_trace(dots.trace(dots.rows == row, name=f"This {dots.words.patient}", marker=star))
     figure.add_annotation(
-        text="Click a dot to open that stay",
+        text=f"Click a dot to open that {dots.words.stay}",
         xref="paper",
         yref="paper",
         x=0,

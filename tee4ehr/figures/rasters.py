@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from drift.style import BAND, BLUE, GREY, ORANGE, VERMILION, plain
 from tee4ehr.analysis.rasters import SAME_TIME, Raster
+from tee4ehr.analysis.words import CLINICAL, Words
 from tee4ehr.cohort.settings import Variable
 from tee4ehr.figures.labels import clipped, margins
 
@@ -14,18 +15,20 @@ MOST_LABS = 40
 ROW_HEIGHT = 13
 NAME_WIDTH = 25
 GAP = 0.012
-LEGEND = {
-    True: f"Shared: the same panel within {SAME_TIME:g} h of the same point in the stay",
-    False: "Not shared",
-}
 
 
 def raster_figure(
-    rasters: Sequence[Raster], headings: Sequence[Sequence[str]], labs: Sequence[Variable], hours: float
+    rasters: Sequence[Raster],
+    headings: Sequence[Sequence[str]],
+    labs: Sequence[Variable],
+    hours: float,
+    words: Words = CLINICAL,
 ) -> go.Figure:
     """The first raster is the patient's. A heading is a few short lines, the first of them a name."""
     shown = shown_labs(rasters, labs)
     titles = np.array([plain(labs[lab].title) for lab in shown], dtype=object)
+    when = f"within {SAME_TIME:g} {words.time_unit} of the same point in the {words.stay}"
+    legend = {True: f"Shared: the same {words.panel} {when}", False: "Not shared"}
     width = (1 + GAP) / len(rasters)
 
     figure = go.Figure()
@@ -40,10 +43,10 @@ def raster_figure(
                 xaxis=axis,
                 mode="markers",
                 marker={"symbol": "square", "size": 6 if shared else 4, "color": ORANGE if shared else BLUE},
-                name=LEGEND[shared],
-                legendgroup=LEGEND[shared],
+                name=legend[shared],
+                legendgroup=legend[shared],
                 showlegend=panel == 0,
-                hovertemplate="%{text} at hour %{x:.1f}<extra></extra>",
+                hovertemplate=f"%{{text}} after %{{x:.1f}} {words.time_unit}<extra></extra>",
             )
         name, *facts = (clipped(line, 24) for line in heading)
         place = {"xref": f"{axis} domain", "yref": "paper"}
@@ -60,7 +63,7 @@ def raster_figure(
             "domain": (panel * width, min((panel + 1) * width - GAP, 1)),
             "range": (-0.05 * hours, 1.05 * hours),
             "anchor": "y",
-            "title": {"text": "Hours since admission", "standoff": 8, "font": {"size": 11}},
+            "title": {"text": words.time, "standoff": 8, "font": {"size": 11}},
             "tickfont": {"size": 10},
             "automargin": False,
             "tickvals": [0, round(hours / 2), round(hours)],

@@ -8,13 +8,25 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from drift.errors import InputError
+from tee4ehr.analysis.words import words_for
 from tee4ehr.cohort import Cohort
 from tee4ehr.readers.downloads import SOURCES, downloaded
 from tee4ehr.ui import shelf
 from tee4ehr.ui.jobs import follow_job, job_button
-from tee4ehr.ui.shell import Page, choose, link, simulated_mark
+from tee4ehr.ui.results import start_preparing
+from tee4ehr.ui.shell import PAGES, Page, choose, link, simulated_mark
 from tee4ehr.ui.text import count, literal, outcome_sentence
 from tee4ehr.workspace.jobs import Command, start_job
+
+FORMATS = """
+- **PhysioNet 2012**: `set-a`, `set-b` or `set-c`, with the outcome files
+- **PhysioNet 2019**: `training_setA` or `training_setB`
+- **Event sequences** in EasyTPP's JSON: one file, or train, dev and test
+"""
+PROTOCOLS = {
+    "landmark": "Landmark: predict sepsis from the first 12 hours",
+    "published": "Published: read each record to its end",
+}
 
 
 def cohort_list(page: Page) -> None:
@@ -44,24 +56,32 @@ def download_list(page: Page) -> None:
             st.badge("Downloaded", icon=":material/check:", color="green")
             if not source.cohort:
                 link("Drift", "Choose it on the Drift page")
+            elif name in shelf.models(page.workspace).items:
+                _offer_map(page, name)
 
 
 def import_form(page: Page) -> None:
     running = follow_job(page, "import", key="import")
     with st.form("import-form"):
-        st.caption(
-            "Records in the format of PhysioNet 2012, with their outcome files. They stay on this computer."
-        )
+        st.caption(f"The format is recognised from the files, which stay on this computer.\n{FORMATS}")
         path = st.text_input("Folder or archive on this computer")
         files = st.file_uploader("Or choose the files", accept_multiple_files=True)
         name = st.text_input("Name of the new cohort").strip()
+        protocol = st.selectbox(
+            "Protocol, for PhysioNet 2019",
+            list(PROTOCOLS),
+            format_func=lambda protocol: PROTOCOLS[protocol],
+            help="Where a record ends gives sepsis away, so use the published one only to compare with papers.",
+        )
         submitted = st.form_submit_button("Import", type="primary", disabled=running)
     if submitted:
         with page.plain_errors():
             if bool(path.strip()) == bool(files):
                 raise InputError("Either give a folder or archive, or choose files.")
             shelf.check_new_name(page.workspace, "cohort", name)
-            start_job(page.workspace, "import", f"Import {name}", partial(_import_plan, path, files, name))
+            start_job(
+                page.workspace, "import", f"Import {name}", partial(_import_plan, path, files, name, protocol)
+            )
             st.rerun()
 
 
@@ -77,12 +97,27 @@ def save_upload(file: UploadedFile, folder: Path) -> Path:
     return path
 
 
-def _import_plan(path: str, files: list[UploadedFile], name: str, inputs: Path) -> list[Command]:
+def _import_plan(
+    path: str, files: list[UploadedFile], name: str, protocol: str, inputs: Path
+) -> list[Command]:
     for file in files:
         save_upload(file, inputs)
     # File managers copy a path with quotes around it.
     source = inputs if files else path.strip().strip("\"'")
-    return [["import", f"--name={name}", "--", str(source)]]
+    # Landmark is the default, and the other formats refuse a protocol.
+    options = [] if protocol == "landmark" else [f"--protocol={protocol}"]
+    return [["import", f"--name={name}", *options, "--", str(source)]]
+
+
+def _offer_map(page: Page, name: str) -> None:
+    """For a download that comes with a model of the same name."""
+    st.caption("A trained model comes with it, so there is nothing to train.")
+    if st.button("Open its map", key=f"open-{name}", type="primary", on_click=choose, args=(name, name)):
+        with page.plain_errors():
+            start_preparing(
+                page.workspace, shelf.models(page.workspace).items[name], page.workspace.cohort(name)
+            )
+            st.switch_page(PAGES["Patient map"][0])
 
 
 def _cohort_card(cohort: Cohort, in_use: bool) -> None:
@@ -97,7 +132,7 @@ def _cohort_card(cohort: Cohort, in_use: bool) -> None:
         else:
             st.button("Use this cohort", key=f"use-{cohort.name}", on_click=choose, args=(cohort.name,))
     facts = [
-        count(len(cohort), "stay"),
+        count(len(cohort), words_for(cohort).stay),
         count(manifest.observations, "observation"),
         count(manifest.events, "event"),
     ]

@@ -4,21 +4,23 @@ import streamlit as st
 
 from tee4ehr.analysis.highlights import Highlight, highlights
 from tee4ehr.analysis.prepare import stored_prepared
+from tee4ehr.analysis.words import CLINICAL, Words, words_for
 from tee4ehr.cohort.simulated import TRUTHS
 from tee4ehr.ui.jobs import job_button
+from tee4ehr.ui.results import check_match
 from tee4ehr.ui.shell import Page, link
 from tee4ehr.ui.text import count, literal, outcome_sentence
 
 TOPICS = {
     "risk": ("Who is at risk?", "Patient map", "See it on the map"),
-    "ordering": ("How does lab ordering differ?", "Attention", "Compare the two groups"),
+    "ordering": ("How does the order of {0.lab}s differ?", "Attention", "Compare the two groups"),
     "drift": ("What changed over the years?", "Drift", "Open the timeline"),
-    "neighbors": ("Who is like this patient?", "Similar patients", "See them side by side"),
+    "neighbors": ("Who is like this {0.patient}?", "Similar patients", "See them side by side"),
 }
 TOUR = {
-    "Patient map": "Each dot is a stay. Draw a loop round some, and name the subgroup.",
-    "Attention": "Compare two subgroups: which lab panels follow which.",
-    "Similar patients": "Pick a patient, and see what happened to those most alike.",
+    "Patient map": "Each dot is a {0.stay}. Draw a loop round some, and name the subgroup.",
+    "Attention": "Compare two subgroups: which {0.panel}s follow which.",
+    "Similar patients": "Pick a {0.patient}, and see what happened to those most alike.",
     "Drift": "Check whether patients or records changed, and when.",
 }
 
@@ -34,7 +36,7 @@ def what_is_loaded(page: Page) -> None:
     model = f"Model: **{literal(page.model.name)}**." if page.model else "No model is chosen."
     st.markdown(
         f"{title if cohort.settings.title else f'**{literal(cohort.name)}**'}  \n"
-        f"{count(len(cohort), 'stay')} and {count(manifest.observations, 'observation')}. "
+        f"{count(len(cohort), words_for(cohort).stay)} and {count(manifest.observations, 'observation')}. "
         f"{outcome_sentence(cohort)} {model}"
     )
 
@@ -44,26 +46,28 @@ def worth_a_look(page: Page) -> None:
         return
     st.header("Worth a look", anchor=False)
     with page.plain_errors():
-        results = stored_prepared(page.workspace, page.model, page.cohort) if page.model else None
+        model = page.model if page.model and check_match(page.model, page.cohort) else None
+        results = stored_prepared(page.workspace, model, page.cohort) if model else None
         if found := highlights(page.workspace, page.cohort, results):
             for column, highlight in zip(st.columns(len(found), border=True), found, strict=True):
                 with column:
-                    _card(highlight)
+                    _card(highlight, words_for(page.cohort))
         if page.model is None:
             st.info("The map, attention and similar patients need a model of this cohort.")
             link("Models", "Train one")
-        elif results is None:
+        elif model and results is None:
             st.info("The model hasn't read this cohort yet. That is done once, in the background.")
             command = ["prepare", page.model.name, page.cohort.name]
             job_button(page, "Prepare the map and attention", command, key="prepare")
 
 
-def tour() -> None:
+def tour(page: Page) -> None:
+    words = words_for(page.cohort) if page.cohort else CLINICAL
     st.header("A five-minute tour", anchor=False)
     for step, (column, (name, text)) in enumerate(zip(st.columns(len(TOUR)), TOUR.items(), strict=True), 1):
         with column, st.container(gap="xxsmall"):
             link(name, f"**{step}\\. {name}**")
-            st.markdown(text)
+            st.markdown(text.format(words))
 
 
 def planted_truths(page: Page) -> None:
@@ -72,10 +76,10 @@ def planted_truths(page: Page) -> None:
             st.markdown("\n".join(f"- {literal(sentence)}" for sentence in TRUTHS.sentences))
 
 
-def _card(highlight: Highlight) -> None:
+def _card(highlight: Highlight, words: Words) -> None:
     question, destination, invitation = TOPICS[highlight.topic]
     with st.container(gap="xxsmall", height="stretch"):
-        st.caption(question)
+        st.caption(question.format(words))
         st.subheader(literal(highlight.headline), anchor=False)
         st.markdown(literal(highlight.text))
         st.space("stretch")

@@ -9,9 +9,13 @@ from tee4ehr.workspace.jobs import Command, Job, find_job, start_job
 READ_ONLY = "The demo is read-only. Start the app without --demo to do this."
 
 
+def topic_of(command: Command) -> str:
+    return " ".join(command)
+
+
 def job_button(page: Page, label: str, command: Command, *, key: str, primary: bool = True) -> None:
     """A button that runs `tee4ehr COMMAND` in the background, and reruns the page when that ends."""
-    topic = " ".join(command)
+    topic = topic_of(command)
     if follow_job(page, topic, key=key, announce=False):
         return
     read_only = page.workspace.read_only

@@ -3,59 +3,24 @@
 import pandas as pd
 import streamlit as st
 
-from tee4ehr.analysis.evaluation import Scores, stored_scores
+from tee4ehr.analysis.words import SEQUENCES, words_for
 from tee4ehr.cohort import Cohort
-from tee4ehr.figures.learning import loss_curves, score_curves
-from tee4ehr.training.models import Model
-from tee4ehr.training.recipes import Recipe
+from tee4ehr.training.flags import flags
+from tee4ehr.training.options import Options
+from tee4ehr.training.recipes import LOSSES, PRESETS, VARIANTS
 from tee4ehr.ui import shelf
-from tee4ehr.ui.jobs import job_button
-from tee4ehr.ui.shell import Page
+from tee4ehr.ui.shell import Page, offered_models
 from tee4ehr.ui.text import count, literal, score
 from tee4ehr.workspace.jobs import start_job
 
 TRAINING = "train"
-MEASURES = {
-    "auroc": (
-        "Outcome AUROC",
-        "How often a stay with the outcome gets a higher risk than one without. Chance is 0.5.",
-    ),
-    "auprc": ("Outcome AUPRC", "Average precision. Chance is the share of stays with the outcome."),
-    "next_event_auroc": ("Next labs AUROC", "How well it foresees which labs come next. Chance is 0.5."),
-    "pattern_similarity": (
-        "Neighbors' lab match",
-        "10nn-ps: how alike the labs of a stay with the outcome and its ten nearest stays are. 1 is the same mix.",
-    ),
-    "neighbor_auroc": (
-        "Neighbors' AUROC",
-        "The outcome AUROC of a vote among the 50 nearest training stays. Chance is 0.5.",
-    ),
+PRESET_TITLES = {
+    "default": "default: quick and accurate",
+    "best": "best: a blend, and slower",
+    "paper": "paper: its sizes, and slow",
+    "sequences": "sequences: events only",
 }
-NO_TOOLBAR = {"displayModeBar": False}
-
-
-def model_details(page: Page, model: Model, cohort: Cohort) -> None:
-    card = model.card
-    window = f"the first {card.window:g} hours" if card.window else "the whole"
-    st.markdown(
-        f"**{literal(model.name)}** reads {window} of a stay. It learnt from "
-        f"{count(card.stays['train'], 'simulated stay' if card.simulated else 'stay')} of "
-        f"**{literal(card.cohort)}**, with {card.stays['val']:,} more for validation and "
-        f"{card.stays['test']:,} kept for the test."
-    )
-    if scores := stored_scores(page.workspace, model, cohort):
-        _scores(scores, cohort)
-    else:
-        job_button(page, "Score it on this cohort", ["evaluate", model.name, cohort.name], key="evaluate")
-    left, right = st.columns(2, gap="medium")
-    left.plotly_chart(loss_curves(card.history), key="loss", config=NO_TOOLBAR)
-    right.plotly_chart(score_curves(card.history), key="validation", config=NO_TOOLBAR)
-    notes = [
-        f"Epoch {card.chosen_epoch} was kept. Preset: {card.preset}. Seed: {card.seed}.",
-        *(f"Left out {count(stays, 'stay')}: {reason}." for reason, stays in card.left_out.items()),
-        card.credit,
-    ]
-    st.caption(literal(" ".join(notes)))
+DEVICES = {"cpu": "Processor", "auto": "GPU, if there is one"}
 
 
 def model_table(page: Page) -> None:
@@ -69,6 +34,8 @@ def model_table(page: Page) -> None:
         {
             "Model": literal(name),
             "Trained on": literal(model.card.cohort + " (simulated)" * model.card.simulated),
+            "Kind": literal(model.card.variant or model.card.preset)
+            + ("" if model.card.supervised else ", self-supervised"),
             "Training stays": f"{model.card.stays['train']:,}",
             "Epochs": str(len(model.card.history)),
             "Validation AUROC": score(model.card.history[model.card.chosen_epoch - 1].auroc),
@@ -78,41 +45,86 @@ def model_table(page: Page) -> None:
     ]
     st.table(pd.DataFrame(rows), hide_index=True, border="horizontal")
     st.caption(
+        "Validation scores are those of each model's own split; **Side by side** compares models fairly. "
         "Choose the model to use in the sidebar. A model of simulated patients isn't offered for real ones."
     )
 
 
 def train_form(page: Page, cohort: Cohort, *, busy: bool) -> None:
+    stay = words_for(cohort).stay
     with st.form("train-form"):
         st.markdown(
-            f"Train on the {count(int(cohort.eligible.sum()), 'usable stay')} of **{literal(cohort.name)}**, "
-            "then draw its map. That takes a few minutes for 10,000 stays, and goes on if you leave this page."
+            f"Train on the {count(int(cohort.eligible.sum()), f'usable {stay}')} of **{literal(cohort.name)}**, "
+            f"then draw its map. That takes a few minutes for 10,000 {stay}s, and goes on if you leave this page."
         )
-        wide, middle, last = st.columns([2, 1, 1])
-        name = wide.text_input("Name of the new model").strip()
-        epochs = middle.number_input("Epochs", 1, 1000, Recipe().epochs, help="Passes through the stays.")
-        seed = last.number_input("Seed", 0, 2**32 - 1, 0, help="The same seed gives the same model.")
-        st.caption(
-            "Some stays are set aside for validation and the test, and one person's stays are kept together. "
-            "The finished model appears in the sidebar's list."
+        first, second, third = st.columns(3)
+        name = first.text_input("Name of the new model").strip()
+        chosen = {
+            "preset": second.selectbox(
+                "Preset",
+                list(PRESETS),
+                index=list(PRESETS).index("sequences" if words_for(cohort) == SEQUENCES else "default"),
+                format_func=lambda preset: PRESET_TITLES.get(preset, preset),
+            ),
+            "device": third.selectbox("Device", list(DEVICES), format_func=lambda device: DEVICES[device]),
+            **_paper_choices(page, cohort),
+        }
+        first, second, third = st.columns(3, vertical_alignment="bottom")
+        chosen["epochs"] = first.number_input(
+            "Epochs", 1, 1000, None, placeholder="As in the preset", help=f"Passes through the {stay}s."
         )
+        chosen["seed"] = second.number_input(
+            "Seed", 0, 2**32 - 1, 0, help="The same seed gives the same model."
+        )
+        no_outcomes = cohort.manifest.outcome_rate is None
+        chosen["self_supervised"] = third.checkbox(
+            "Self-supervised",
+            no_outcomes,
+            disabled=no_outcomes,
+            help="Keeps the outcome out of the map and the neighbors. A cohort without outcomes always trains so.",
+        )
+        split = (
+            "The cohort's own split sets some aside for validation and the test."
+            if cohort.settings.split
+            else f"Some {stay}s are set aside for validation and the test, and one person's are kept together."
+        )
+        st.caption(f"{split} The finished model appears in the sidebar's list.")
         submitted = st.form_submit_button("Train", type="primary", disabled=busy)
     if submitted:
         with page.plain_errors():
             shelf.check_new_name(page.workspace, "model", name)
-            train = ["train", cohort.name, f"--name={name}", f"--epochs={epochs}", f"--seed={seed}"]
+            options = Options.model_validate(chosen)
+            options.recipe()
+            train = ["train", cohort.name, f"--name={name}", *flags(options)]
             start_job(page.workspace, TRAINING, f"Train {name}", [train, ["prepare", name, cohort.name]])
             st.rerun()
 
 
-def _scores(scores: Scores, cohort: Cohort) -> None:
-    with st.container(border=True, gap="xsmall"):
-        st.caption(
-            f"On {count(scores.patients, 'stay')} of {literal(cohort.name)} that it never saw, of whom "
-            f"{scores.positives:,} ({scores.positives / scores.patients:.1%}) "
-            f"{literal(cohort.settings.outcome_label)}. Higher is better, and 1 is the most."
-        )
-        for column, (field, (label, meaning)) in zip(
-            st.columns(len(MEASURES)), MEASURES.items(), strict=True
-        ):
-            column.metric(label, score(getattr(scores, field)), help=meaning)
+def _paper_choices(page: Page, cohort: Cohort) -> dict[str, object]:
+    models = offered_models(page.workspace, cohort)
+    first, second, third = st.columns(3)
+    return {
+        "variant": first.selectbox(
+            "Variant from the paper",
+            list(VARIANTS),
+            index=None,
+            format_func=lambda variant: VARIANTS[variant].title,
+            placeholder="None",
+            help="TEE reads the order of events, and DAM the values. A TEE in brackets is pretrained, then frozen.",
+        ),
+        "loss": second.selectbox(
+            "Loss for the next event",
+            list(LOSSES),
+            index=None,
+            format_func=lambda loss: LOSSES[loss],
+            placeholder="As in the variant or preset",
+            help="AE predicts what comes next. The point processes (PP) also predict when.",
+        ),
+        "pretrained": third.selectbox(
+            "Pretrained TEE",
+            [name for name, model in models.items() if model.card.recipe.architecture.tee],
+            index=None,
+            placeholder="None",
+            help="Takes that model's event encoder, frozen. On the same cohort, use that model's seed.",
+        ),
+    }

@@ -10,6 +10,7 @@ from drift.errors import InputError
 from tee4ehr.analysis.maps import FIRST_METHOD, METHODS
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import LONGEST_NAME, Outline, Subgroup, checked_name, middle_stay
+from tee4ehr.analysis.words import CLINICAL, likeness, words_for
 from tee4ehr.figures.colouring import Colouring, by_column, by_outcome, by_risk, by_subgroup
 from tee4ehr.figures.patient_map import patient_map
 from tee4ehr.ui.jobs import job_button
@@ -28,8 +29,9 @@ def introduction(results: Prepared) -> None:
     if short := len(results.cohort) - len(results.embeddings.rows):
         window = results.cohort.settings.window
         note += f" Not shown: {count(short, 'stay')} that ended or had the outcome within {window:g} hours."
+    stay = words_for(results.cohort).stay
     st.caption(
-        "Each dot is one stay. Stays close together had similar lab orders and measurements; "
+        f"Each dot is one {stay}. Those close together are alike in {likeness(results.model, results.cohort)}; "
         f"long distances mean nothing. {note}"
     )
 
@@ -44,14 +46,17 @@ def choose_colouring(results: Prepared, picked: Selections) -> Colouring:
     options = {"outcome": "Outcome", "risk": "Predicted risk", "subgroups": "Your subgroups"}
     if not results.model.card.has_risk:
         del options["risk"]
+    if cohort.manifest.outcome_rate is None:
+        del options["outcome"]
     columns = {f"column:{name}": name for name in cohort.patients if name not in NOT_COLOURS}
     options |= {key: cohort.settings.column_title(name) for key, name in columns.items()}
     if options.get("column:end_hour") == "end_hour":
-        options["column:end_hour"] = "Length of record (hours)"
+        options["column:end_hour"] = f"Length of record ({words_for(cohort).time_unit})"
     if linked := st.query_params.pop("colour", None):
         picked.choices["colour"] = linked if linked in options else f"column:{linked}"
 
-    match picked.choose("Colour by", "colour", options, "outcome"):
+    default = next(key for key in ("outcome", "risk", "column:end_hour") if key in options)
+    match picked.choose("Colour by", "colour", options, default):
         case "outcome":
             return by_outcome(cohort.outcomes[rows], cohort.settings.outcome_label)
         case "risk":
@@ -105,7 +110,10 @@ def name_selection(results: Prepared, picked: Selections) -> None:
 
 def list_subgroups(results: Prepared, picked: Selections) -> None:
     if picked.subgroups:
-        link("Attention", "Compare lab ordering")
+        link(
+            "Attention",
+            "Compare lab ordering" if words_for(results.cohort) == CLINICAL else "Compare their events",
+        )
     for name, group in reversed(picked.subgroups.items()):
         with st.container(border=True, horizontal=True, wrap=False, gap="xxsmall"):
             st.markdown(f"**{literal(name)}**  \n{describe(results, group)}", width="stretch")

@@ -2,15 +2,26 @@
 
 from dataclasses import replace
 
+import numpy as np
 import streamlit as st
 
+from drift.errors import InputError
 from tee4ehr.analysis.maps import FIRST_METHOD, stored_maps
 from tee4ehr.analysis.prepare import Prepared, stored_prepared
 from tee4ehr.analysis.subgroups import Outcomes, Subgroup
+from tee4ehr.analysis.words import mismatches, words_for
+from tee4ehr.cohort import Cohort
 from tee4ehr.figures.patient_map import Dots
-from tee4ehr.ui.jobs import job_button
+from tee4ehr.training.models import Model
+from tee4ehr.ui.jobs import job_button, topic_of
 from tee4ehr.ui.shell import Page, link
 from tee4ehr.ui.text import count, literal
+from tee4ehr.workspace import Workspace
+from tee4ehr.workspace.jobs import find_job, start_job
+
+PREPARE = "Prepare the map and attention"
+ROLES = {"train": "Trained on", "val": "Used to tune", "test": "Held out", "": "Never seen"}
+HOVER = {"train": "The model was trained on it", "val": "Used to tune the model"}
 
 
 class _NotStoredError(Exception):
@@ -27,6 +38,8 @@ def require_results(page: Page) -> Prepared:
         st.info("This page shows what a model sees in a cohort. Choose a model in the sidebar, or train one.")
         link("Models", "Go to Models")
         st.stop()
+    if not check_match(page.model, page.cohort):
+        st.stop()
     names = (page.model.name, page.cohort.name)
     results = None
     with page.plain_errors():
@@ -37,33 +50,61 @@ def require_results(page: Page) -> Prepared:
                 f"The model **{literal(names[0])}** hasn't read the cohort **{literal(names[1])}** yet. "
                 "That is done once, in the background, and takes a minute or two for 10,000 stays."
             )
-            job_button(page, "Prepare the map and attention", ["prepare", *names], key="prepare")
+            job_button(page, PREPARE, ["prepare", *names], key="prepare")
     if results is None:
         st.stop()
     # A map can be added after the rest was cached.
     return replace(results, maps=results.maps | stored_maps(page.workspace, results.embeddings))
 
 
+def start_preparing(workspace: Workspace, model: Model, cohort: Cohort) -> None:
+    """Starts the job that the pages offer, unless it is running or has nothing to do."""
+    command = ["prepare", model.name, cohort.name]
+    job = find_job(workspace, topic_of(command))
+    if not (job and job.status().state == "running") and stored_prepared(workspace, model, cohort) is None:
+        start_job(workspace, topic_of(command), PREPARE, [command])
+
+
+def check_match(model: Model, cohort: Cohort) -> bool:
+    """Says what the model can't read of another cohort, and whether it reads enough."""
+    try:
+        sentences = mismatches(model, cohort)
+    except InputError as error:
+        st.error(f"{literal(error)} Choose another model, or train one on this cohort.")
+        return False
+    if sentences:
+        opening = f"**{literal(model.name)}** was trained on another cohort."
+        st.warning(f"{opening} {literal(' '.join(sentences))}")
+    return True
+
+
 def dots(results: Prepared, method: str) -> Dots:
     rows, places = results.embeddings.rows, results.maps.get(method, results.maps[FIRST_METHOD])
-    return Dots(places, rows, results.cohort.patients["patient_id"].to_numpy()[rows])
+    ids, notes = (
+        results.cohort.patients["patient_id"].to_numpy()[rows],
+        [HOVER.get(role, "") for role in results.roles[rows]],
+    )
+    return Dots(places, rows, ids, np.array(notes, dtype=object), words_for(results.cohort))
 
 
 def describe(results: Prepared, group: Subgroup) -> str:
-    """A subgroup's size and outcome rate, as two lines of Markdown."""
-    share = len(group) / len(results.embeddings.rows)
-    outcomes = Outcomes.among(results.cohort, group.rows).sentence(results.cohort.settings.outcome_label)
-    return f"**{count(len(group), 'stay')}** ({share:.0%} of all)  \n{literal(outcomes)}"
+    """A subgroup's size and, where the cohort has outcomes, their rate, as lines of Markdown."""
+    cohort, share = results.cohort, len(group) / len(results.embeddings.rows)
+    size = f"**{count(len(group), words_for(cohort).stay)}** ({share:.0%} of all)"
+    if cohort.manifest.outcome_rate is None:
+        return size
+    return f"{size}  \n{literal(Outcomes.among(cohort, group.rows).sentence(cohort.settings.outcome_label))}"
 
 
 def training_note(results: Prepared, consequence: str) -> str:
-    """Says whether the model has seen the outcome, and of how many of these stays."""
-    if not results.model.card.supervised:
-        return "The model was trained without the outcome."
-    roles = results.roles[results.embeddings.rows]
-    trained = int((roles == "train").sum())
-    where = f"of {trained:,} of these {len(roles):,} stays" if trained else "of other stays"
-    return f"**The model was trained on the outcome** {where}, so {consequence}."
+    """Says how many of these stays the model was trained on, and whether on their outcome."""
+    card, roles = results.model.card, results.roles[results.embeddings.rows]
+    trained, stays = int((roles == "train").sum()), f"{words_for(results.cohort).stay}s"
+    these = f"{trained:,} of these {len(roles):,} {stays}" if trained else f"other {stays}"
+    if card.supervised:
+        return f"**The model was trained on the outcome** of {these}, so {consequence}."
+    probe = " Only the predicted risk learnt from outcomes." if card.has_risk else ""
+    return f"The embedding was learnt from {these}, without any outcome.{probe}"
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

@@ -96,6 +96,12 @@ def choose(cohort: str, model: str | None = None) -> None:
     st.session_state["model"] = model
 
 
+def offered_models(workspace: Workspace, cohort: Cohort) -> dict[str, Model]:
+    """A model of simulated patients suits no real cohort."""
+    models = shelf.models(workspace).items.items()
+    return {name: model for name, model in models if cohort.settings.simulated or not model.card.simulated}
+
+
 def _pick_cohort(workspace: Workspace) -> Cohort | None:
     cohorts = shelf.cohorts(workspace).items
     name = _picker("cohort", list(cohorts), next(iter(cohorts), None))
@@ -103,14 +109,10 @@ def _pick_cohort(workspace: Workspace) -> Cohort | None:
 
 
 def _pick_model(workspace: Workspace, cohort: Cohort | None) -> Model | None:
-    """The newest model of the cohort, unless the user chose one. A simulated one suits no real cohort."""
+    """The newest model of the cohort, unless the user chose one."""
     if cohort is None:
         return None
-    models = {
-        name: model
-        for name, model in shelf.models(workspace).items.items()
-        if cohort.settings.simulated or not model.card.simulated
-    }
+    models = offered_models(workspace, cohort)
     own = [name for name, model in models.items() if model.card.cohort_fingerprint == cohort.fingerprint]
     name = _picker("model", list(models), next(iter(own), None))
     if name and name not in own:

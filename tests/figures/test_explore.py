@@ -13,7 +13,10 @@ from tee4ehr.figures.patient_map import Dots, locator, patient_map
 from tee4ehr.figures.rasters import MOST_LABS, raster_figure, shown_labs
 
 ROWS = np.arange(12) * 3
-DOTS = Dots(np.column_stack([ROWS, -ROWS]).astype(float), ROWS, np.array([f"<i>{row}" for row in ROWS]))
+NOTES = np.array(["Trained on", *[""] * 11], dtype=object)
+DOTS = Dots(
+    np.column_stack([ROWS, -ROWS]).astype(float), ROWS, np.array([f"<i>{row}" for row in ROWS]), NOTES
+)
 PATTERNS = [Pattern(variables=(name,), short=name, name=name, share=0.5) for name in ("<i>pH", "Na")]
 FIRST = Side("<i>A", Matrices(2, np.array([[4, 0], [1, 2]]), np.array([[0.5, np.nan], [1, 0]]), 1))
 SECOND = Side("B", Matrices(5, np.array([[1, 3], [9, 2]]), np.array([[0.2, 1], [0.4, 0.1]]), 1))

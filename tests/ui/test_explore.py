@@ -2,28 +2,14 @@
 
 from dataclasses import replace
 
-from streamlit.testing.v1 import AppTest
-
 from tee4ehr.analysis.prepare import prepare
-from tee4ehr.locations import app_folder
 from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
-from tee4ehr.ui.shell import PAGES
 from tee4ehr.workspace import Workspace
 from tests.made_up import random_draft
 
 
-def visit(name):
-    app = AppTest.from_file(app_folder() / "app.py", default_timeout=60).switch_page(PAGES[name][0])
-    app.session_state["cohort"] = "made-up"
-    app.session_state["model"] = "model"
-    app.run()
-    assert not app.exception
-    assert not app.error
-    return app
-
-
-def test_the_pages_offer_what_is_missing_and_need_no_outcome():
+def test_the_pages_offer_what_is_missing_and_need_no_outcome(visit):
     workspace, draft = Workspace.open(), random_draft(seed=1, stays=40)
     model = train(
         workspace, workspace.add_cohort("other", random_draft(stays=60)), "model", Options(epochs=1)
@@ -34,7 +20,7 @@ def test_the_pages_offer_what_is_missing_and_need_no_outcome():
 
     prepare(workspace, model, cohort, methods=["tsne"])
     assert visit("Attention").selectbox(key="choice-first").value == "Highest-risk fifth"
-    assert visit("Similar patients").subheader[0].value == "No outcome is recorded"
+    assert visit("Similar patients").subheader[0].value.startswith("Pattern similarity 0.")
     app = visit("Patient map")
     assert "trained on the outcome** of other stays" in app.main.caption[0].value
     app.selectbox(key="choice-method").set_value("umap").run()

@@ -1,0 +1,209 @@
+"""The model card: what a model learnt from, and how good its risk is on stays that it never saw."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+
+import numpy as np
+
+from drift.errors import InputError
+from tee4ehr.analysis.bootstrap import FEWEST, Curve, Interval, Sample
+from tee4ehr.analysis.embeddings import Embeddings
+from tee4ehr.analysis.evaluation import scored_rows
+from tee4ehr.analysis.strata import strata
+from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.settings import Frozen
+from tee4ehr.training.models import Card, Model
+from tee4ehr.training.recipes import LOSSES
+
+TOO_FEW = f"a score needs {FEWEST} people with the outcome and {FEWEST} without"
+
+
+class Performance(Frozen):
+    auroc: Interval
+    auprc: Interval
+    roc: Curve
+    precision_recall: Curve
+    calibration: Curve
+
+
+class Gain(Frozen):
+    """One risk's scores minus another's, on the same resamples."""
+
+    auroc: Interval
+    auprc: Interval
+
+
+class Stratum(Frozen):
+    fact: str
+    level: str
+    patients: int
+    positives: int
+    mean_risk: float
+    auroc: Interval | None
+    auprc: Interval | None
+
+
+class RiskCard(Frozen):
+    patients: int
+    positives: int
+    model: Performance | None = None
+    trees: Performance | None = None
+    gain: Gain | None = None
+    verdict: str
+    """Whether the network earns its keep, or why that can't be said."""
+    strata: tuple[Stratum, ...] = ()
+
+
+class Entry(Frozen):
+    model: str
+    hours: float | None
+    auroc: Interval | None = None
+    auprc: Interval | None = None
+    gain: Gain | None = None
+    """Over the first model."""
+
+
+class Comparison(Frozen):
+    patients: int
+    positives: int
+    entries: list[Entry]
+
+
+def description(model: Model) -> list[str]:
+    """What the model reads, what it learnt from, and how."""
+    card, config = model.card, model.card.recipe.architecture
+    window = f"the first {card.window:g} hours" if card.window else "the whole"
+    parts = {"the event encoder (TEE)": config.tee, "deep attention over the values (DAM)": config.dam}
+    lessons = {
+        f"the outcome ({card.outcome_label})": card.supervised,
+        f"the next event, by the {LOSSES[config.loss] if config.loss else ''} loss": config.loss,
+    }
+    chosen = f" where {' and '.join(card.where)}" if card.where else ""
+    sentences = [
+        f"'{model.name}' reads {window} of a record. It was trained on {card.stays['train']:,}"
+        f"{' simulated' if card.simulated else ''} records of '{card.cohort}'{chosen}, with "
+        f"{card.stays['val']:,} more for validation and {card.stays['test']:,} kept for the test.",
+        f"It has {_those(parts)}, and learnt to predict {_those(lessons)}.",
+    ]
+    if card.pretrained:
+        sentences.append(f"Its TEE is that of '{card.pretrained}', frozen.")
+    if not card.has_risk:
+        sentences.append("It saw no outcomes, so it gives no risk.")
+    elif not card.supervised:
+        sentences.append(
+            "Its risk comes from a probe, which learnt the outcome without changing the embedding."
+        )
+    if card.has_risk and (card.recipe.networks > 1 or card.recipe.tree_weight):
+        trees = " and the boosted trees" if card.recipe.tree_weight else ""
+        networks = f"{card.recipe.networks} networks" if card.recipe.networks > 1 else "the network"
+        sentences.append(f"Its risk blends {networks}{trees}.")
+    return sentences
+
+
+def risk_card(model: Model, cohort: Cohort, embedded: Embeddings) -> RiskCard | None:
+    """On the stays that `evaluate` scores. None where the model has no risk, or the cohort no outcome."""
+    if not model.card.has_risk or cohort.manifest.outcome_rate is None:
+        return None
+    rows = scored_rows(model, cohort)
+    sample, scored = _sample(cohort, rows), np.searchsorted(embedded.rows, rows)
+    risk, baseline = embedded.risk[scored], embedded.baseline[scored]
+    patients, positives = len(rows), int(sample.outcome.sum())
+    if not sample.enough:
+        verdict = f"These stays are too few to judge the risk by: {TOO_FEW}."
+        return RiskCard(patients=patients, positives=positives, verdict=verdict)
+
+    areas, trees, gain = sample.areas(risk), None, None
+    if np.isfinite(baseline).all():
+        theirs = sample.areas(baseline)
+        trees, gain = _performance(sample, baseline, theirs), _gain(areas, theirs)
+    return RiskCard(
+        patients=patients,
+        positives=positives,
+        model=_performance(sample, risk, areas),
+        trees=trees,
+        gain=gain,
+        verdict=verdict_on(model.card, gain),
+        strata=tuple(
+            _stratum(fact, level, sample[members], risk[members])
+            for (fact, level), members in strata(cohort, rows).items()
+        ),
+    )
+
+
+def verdict_on(card: Card, gain: Gain | None) -> str:
+    """By AUROC alone: to take the better of two measures would favour the network."""
+    if gain is None:
+        if card.recipe.baseline or card.recipe.tree_weight:
+            return "The boosted trees need the model's whole window, which this cohort doesn't give."
+        return "No boosted trees were fitted beside this model, so there is nothing to compare it with."
+    blend = "blend" if card.recipe.tree_weight else "network"
+    if gain.auroc.low > 0:
+        verdict = f"The network earns its keep: on these stays, the {blend} beats boosted trees alone."
+    elif gain.auroc.high < 0:
+        verdict = (
+            f"For the risk alone, the network doesn't earn its keep: boosted trees beat the {blend} here."
+        )
+    else:
+        verdict = (
+            f"These stays can't tell the {blend} from boosted trees, so for the risk alone the network "
+            "isn't shown to earn its keep."
+        )
+    return f"{verdict} The model minus the trees: AUROC {gain.auroc.text('+.3f')}, AUPRC {gain.auprc.text('+.3f')}."
+
+
+def shared_rows(models: Sequence[Model], cohort: Cohort) -> np.ndarray:
+    """The stays that are scored for every one of the models, so that none of them saw any."""
+    rows = reduce(np.intersect1d, (scored_rows(model, cohort) for model in models))
+    if not len(rows):
+        raise InputError("No stay is new to all of these models. Compare models of the same split.")
+    return rows
+
+
+def side_by_side(models: Sequence[Model], cohort: Cohort, embedded: Sequence[Embeddings]) -> Comparison:
+    rows = shared_rows(models, cohort)
+    sample, entries, first = _sample(cohort, rows), [], None
+    for model, each in zip(models, embedded, strict=True):
+        entry = Entry(model=model.name, hours=model.horizon(cohort))
+        if model.card.has_risk and sample.enough:
+            areas = sample.areas(each.risk[np.searchsorted(each.rows, rows)])
+            scores = {"auroc": Interval.of(areas[0]), "auprc": Interval.of(areas[1])}
+            entry = entry.model_copy(update=scores | {"gain": first and _gain(areas, first)})
+            first = first if entries else areas
+        entries.append(entry)
+    return Comparison(patients=len(rows), positives=int(np.nansum(sample.outcome)), entries=entries)
+
+
+def _sample(cohort: Cohort, rows: np.ndarray) -> Sample:
+    return Sample(cohort.outcomes[rows], cohort.persons[rows])
+
+
+def _performance(sample: Sample, risk: np.ndarray, areas: Sequence[np.ndarray]) -> Performance:
+    roc, precision_recall = sample.curves(risk)
+    return Performance(
+        auroc=Interval.of(areas[0]),
+        auprc=Interval.of(areas[1]),
+        roc=roc,
+        precision_recall=precision_recall,
+        calibration=sample.calibration(risk),
+    )
+
+
+def _gain(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> Gain:
+    return Gain(auroc=Interval.of(ours[0] - theirs[0]), auprc=Interval.of(ours[1] - theirs[1]))
+
+
+def _stratum(fact: str, level: str, sample: Sample, risk: np.ndarray) -> Stratum:
+    auroc, auprc = map(Interval.of, sample.areas(risk)) if sample.enough else (None, None)
+    return Stratum(
+        fact=fact,
+        level=level,
+        patients=len(risk),
+        positives=int(sample.outcome.sum()),
+        mean_risk=float(risk.mean()),
+        auroc=auroc,
+        auprc=auprc,
+    )
+
+
+def _those(options: Mapping[str, object]) -> str:
+    return " and ".join(name for name, present in options.items() if present)

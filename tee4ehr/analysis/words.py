@@ -1,0 +1,54 @@
+"""Words that are true of a cohort, and of what a model makes of it."""
+
+from dataclasses import dataclass
+
+from tee4ehr.cohort import Cohort
+from tee4ehr.training.models import Model
+
+
+@dataclass(frozen=True)
+class Words:
+    stay: str = "stay"
+    patient: str = "patient"
+    panel: str = "panel"
+    lab: str = "lab"
+    time: str = "Hours since admission"
+    time_unit: str = "hours"
+
+
+CLINICAL = Words()
+SEQUENCES = Words("sequence", "sequence", "event", "event type", "Time (the file's unit)", "time units")
+
+
+def words_for(cohort: Cohort) -> Words:
+    """Bare events, with no window, outcome, unit or input column, may be about anything, on any clock."""
+    settings = cohort.settings
+    bare = all(variable.event and not variable.unit for variable in settings.variables)
+    clinical = settings.window or settings.inputs or cohort.manifest.outcome_rate is not None
+    return SEQUENCES if bare and not clinical else CLINICAL
+
+
+def likeness(model: Model, cohort: Cohort) -> str:
+    """What the embedding is made from, to follow "alike in"."""
+    card, config = model.card, model.card.recipe.architecture
+    if words_for(cohort) == SEQUENCES:
+        return "the order and timing of their events"
+    if not config.tee:
+        return "their measurements"
+    values = card.inputs.has_values and (config.dam or (card.supervised and config.summary_width))
+    return "lab orders and measurements" if values else "lab orders (the results play no part)"
+
+
+def mismatches(model: Model, cohort: Cohort) -> list[str]:
+    """Where another cohort differs from the model's own. One with too little in common is refused."""
+    if cohort.fingerprint == model.card.cohort_fingerprint:
+        return []
+    sentences, learnt, recorded = (
+        model.match(cohort).sentences,
+        model.card.outcome_label,
+        cohort.settings.outcome_label,
+    )
+    if model.card.has_risk and learnt != recorded:
+        other = "" if cohort.manifest.outcome_rate is None else f", and this cohort's is '{recorded}'"
+        sentences.append(f"The model's risk is for the outcome '{learnt}'{other}.")
+    return sentences

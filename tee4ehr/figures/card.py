@@ -1,0 +1,93 @@
+"""How good a risk is: ROC, precision–recall and calibration, each with its 95% interval."""
+
+from collections.abc import Iterator
+
+import plotly.graph_objects as go
+from plotly.colors import hex_to_rgb
+
+from drift.style import BLUE, GREY, ORANGE
+from tee4ehr.analysis.bootstrap import Curve
+from tee4ehr.analysis.card import Performance, RiskCard
+from tee4ehr.figures.labels import margins
+
+
+def roc_figure(card: RiskCard) -> go.Figure:
+    figure = _canvas("False alarms (1 − specificity)", "Outcomes found (sensitivity)", "Chance", (0, 1))
+    for name, colour, each in _risks(card):
+        _band(figure, each.roc, name, colour)
+    return figure
+
+
+def precision_recall_figure(card: RiskCard) -> go.Figure:
+    rate = card.positives / card.patients
+    figure = _canvas("Outcomes found (recall)", "Alarms that are right (precision)", "Chance", (rate, rate))
+    for name, colour, each in _risks(card):
+        _band(figure, each.precision_recall, name, colour)
+    return figure
+
+
+def calibration_figure(card: RiskCard) -> go.Figure:
+    figure, reach = _canvas("Predicted risk", "Share with the outcome", "Ideal", (0, 1)), 0.0
+    for name, colour, each in _risks(card):
+        curve = each.calibration
+        bars = {
+            "array": [high - y for y, high in zip(curve.y, curve.high, strict=True)],
+            "arrayminus": [y - low for y, low in zip(curve.y, curve.low, strict=True)],
+            "thickness": 1,
+            "width": 0,
+        }
+        figure.add_trace(_line(curve, name, colour).update(mode="lines+markers", error_y=bars))
+        reach = max(reach, *curve.x, *curve.high)
+    span = (-0.02 * reach, 1.05 * reach)
+    return figure.update_layout(xaxis_range=span, yaxis_range=span)
+
+
+def _risks(card: RiskCard) -> Iterator[tuple[str, str, Performance]]:
+    for name, colour, each in (("Trees", ORANGE, card.trees), ("Model", BLUE, card.model)):
+        if each:
+            yield name, colour, each
+
+
+def _band(figure: go.Figure, curve: Curve, name: str, colour: str) -> None:
+    figure.add_scatter(
+        x=curve.x + curve.x[::-1],
+        y=curve.high + curve.low[::-1],
+        mode="none",
+        fill="toself",
+        fillcolor="rgba({}, {}, {}, 0.18)".format(*hex_to_rgb(colour)),
+        legendgroup=name,
+        showlegend=False,
+        hoverinfo="skip",
+    )
+    figure.add_trace(_line(curve, name, colour))
+
+
+def _line(curve: Curve, name: str, colour: str) -> go.Scatter:
+    return go.Scatter(
+        x=curve.x,
+        y=curve.y,
+        customdata=list(zip(curve.low, curve.high, strict=True)),
+        name=name,
+        legendgroup=name,
+        mode="lines",
+        line_color=colour,
+        hovertemplate="%{y:.0%} (%{customdata[0]:.0%} to %{customdata[1]:.0%}) at %{x:.0%}",
+    )
+
+
+def _canvas(across: str, up: str, reference: str, ends: tuple[float, float]) -> go.Figure:
+    dotted = {"color": GREY, "dash": "dot", "width": 1}
+    axis = {"range": (-0.02, 1.02), "tickformat": ".0%", "fixedrange": True, "zeroline": False}
+    return go.Figure(
+        go.Scatter(x=(0, 1), y=ends, name=reference, mode="lines", line=dotted, hoverinfo="skip"),
+        layout={
+            "height": 280,
+            "margin": margins(left=58, right=16, top=26, bottom=48),
+            "xaxis": axis | {"title": {"text": across, "font": {"size": 12}}},
+            "yaxis": axis | {"title": {"text": up, "font": {"size": 12}}},
+            "legend": {
+                **{"orientation": "h", "xref": "container", "x": 0, "y": 1, "yanchor": "bottom"},
+                **{"traceorder": "reversed", "font": {"size": 11}},
+            },
+        },
+    )

@@ -1,0 +1,150 @@
+"""Every page with every kind of model, and the forms that start jobs."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tee4ehr.analysis.prepare import prepare
+from tee4ehr.cohort import Draft, Settings, Variable
+from tee4ehr.training.models import load_model
+from tee4ehr.training.options import Options
+from tee4ehr.training.train import train
+from tee4ehr.workspace import Workspace
+from tests.made_up import LABS, SETTINGS, random_draft
+
+PAGES = ("Home", "Patient map", "Attention", "Similar patients", "Models")
+MODELS = {
+    "self": ("ward", {"self_supervised": True}),
+    "dam": ("ward", {"variant": "dam"}),
+    "tee": ("ward", {"variant": "tee"}),
+    "events": ("events", {"preset": "sequences"}),
+}
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    workspace, draft = Workspace.open(tmp_path_factory.mktemp("kinds")), random_draft(stays=210, most_rows=12)
+    workspace.add_cohort("ward", draft)
+    events = draft.observations.query("variable != 'pulse'").drop_duplicates(["patient_id", "hour"])
+    workspace.add_cohort(
+        "events",
+        Draft(
+            draft.patients[["patient_id", "end_hour"]][:60],
+            events[events["patient_id"] < "s0060"].drop(columns="known_hour").assign(value=np.nan),
+            Settings(variables=tuple(Variable(name=name) for name in LABS)),
+        ),
+    )
+    for name, (cohort, options) in MODELS.items():
+        model = train(workspace, workspace.cohort(cohort), name, Options(epochs=1, **options))
+        prepare(workspace, model, workspace.cohort(cohort), methods=["tsne"])
+    return workspace
+
+
+@pytest.fixture(autouse=True)
+def served(home, workspace, monkeypatch):
+    monkeypatch.setenv("TEE4EHR_HOME", str(workspace.root))
+
+
+@pytest.fixture
+def jobs(monkeypatch):
+    """The commands that pages would have started."""
+    started = []
+
+    def start(workspace, topic, title, plan):
+        started.extend(plan(workspace.root) if callable(plan) else plan)
+
+    for module in ("models", "data", "results"):
+        monkeypatch.setattr(f"tee4ehr.ui.{module}.start_job", start)
+    return started
+
+
+def text(app):
+    kinds = ("markdown", "caption", "info", "warning", "error", "subheader")
+    return " ".join(each.value for kind in kinds for each in app.main.get(kind)).replace("\\", "")
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+@pytest.mark.parametrize(
+    ("model", "said", "unsaid"),
+    [
+        ("self", ["without any outcome", "comes from a probe", "look back at"], "trained on the outcome"),
+        ("dam", ["no event encoder", "alike in their measurements", "earn"], "look back at|Attention shows"),
+        ("tee", ["the results play no part", "look back at"], "orders and measurements"),
+        (
+            "events",
+            ["gives no risk", "timing of their events"],
+            r"\blabs?\b|\bhours\b|panel|had the outcome|stays",
+        ),
+    ],
+)
+def test_the_pages_say_what_is_true_of_the_model(visit, model, said, unsaid):
+    shown = " ".join(text(visit(name, MODELS[model][0], model)) for name in PAGES)
+    assert [words for words in said if words not in shown] == []
+    assert not re.findall(f".{{30}}(?:{unsaid})", shown)
+
+
+def test_the_map_says_which_dots_the_model_was_trained_on(visit, workspace):
+    traces = json.loads(visit("Patient map", "ward", "tee").get("plotly_chart")[0].proto.spec)["data"]
+    marked = {label.partition("<")[0] for trace in traces for label in trace["text"] if "trained on" in label}
+    cohort = workspace.cohort("ward")
+    assert marked == set(cohort.patients["patient_id"][load_model(workspace, "tee").roles(cohort) == "train"])
+
+
+@pytest.mark.parametrize(("renamed", "said"), [("A", "never measured: A."), ("ABCD", "needs 50%")])
+def test_every_page_says_what_a_model_misses_in_another_cohort(visit, workspace, renamed, said):
+    draft, names = random_draft(seed=1, stays=20), {name: f"new {name}" for name in renamed}
+    variables = tuple(
+        each.model_copy(update={"name": names.get(each.name, each.name)}) for each in SETTINGS.variables
+    )
+    settings = SETTINGS.model_copy(update={"variables": variables})
+    observations = draft.observations.replace({"variable": names})
+    workspace.add_cohort(renamed, replace(draft, observations=observations, settings=settings))
+    for name in PAGES:
+        assert said in text(visit(name, renamed, "tee", refused=len(renamed) > 1))
+
+
+def test_models_side_by_side(visit):
+    app = visit("Models", "ward", "tee")
+    app.multiselect[0].set_value(["dam", "self"]).run()
+    table = next(each.value for each in app.table if "AUROC minus the first's" in each.value)
+    assert table["Model"].tolist() == ["tee", "dam", "self"]
+    assert "that none of these models saw" in text(app)
+
+
+def test_the_form_starts_a_command_that_trains_what_was_chosen(visit, jobs, command):
+    app = visit("Models", "ward", "tee")
+    labelled(app.text_input, "Name").set_value("chosen")
+    labelled(app.number_input, "Epochs").set_value(1)
+    for label, choice in {"Variant": "tee-ae+dam", "Pretrained": "self", "Device": "auto"}.items():
+        labelled(app.selectbox, label).set_value(choice)
+    labelled(app.button, "Train").click().run()
+    assert jobs[1] == ["prepare", "chosen", "ward"]
+    command(*jobs[0])
+    card = load_model(Workspace.open(), "chosen").card
+    assert (card.variant, card.pretrained, len(card.history)) == ("[TEE w AE]+DAM", "self", 1)
+
+
+@pytest.mark.parametrize(("protocol", "flags"), [("landmark", []), ("published", ["--protocol=published"])])
+def test_the_import_form_passes_the_protocol(visit, jobs, protocol, flags):
+    app = visit("Data")
+    labelled(app.text_input, "Folder").set_value("records")
+    labelled(app.text_input, "Name").set_value("new")
+    labelled(app.selectbox, "Protocol").set_value(protocol)
+    labelled(app.button, "Import").click().run()
+    assert jobs == [["import", "--name=new", *flags, "--", "records"]]
+
+
+def test_a_download_leads_to_its_map_without_training(visit, jobs, monkeypatch, home):
+    monkeypatch.setenv("TEE4EHR_HOME", str(home))
+    assert visit("Home", None, None).session_state["model"] == "demo"
+    Workspace.open().add_cohort("physionet2012", random_draft())
+    app = visit("Data", "demo", "demo")
+    app.button(key="open-physionet2012").click().run()
+    assert jobs == [["prepare", "physionet2012", "physionet2012"]]
+    assert (app.title[0].value, app.session_state["model"]) == ("Patient map", "physionet2012")
