@@ -50,6 +50,7 @@ def analyse(
         profiles=profiles(table),
         case_mix=found.outcome.case_mix,
         performance=found.outcome.performance,
+        model=found.model,
         verdicts=found.verdicts,
         summary=tuple(line.text for line in found.summary),
         summary_findings=tuple(line.findings for line in found.summary),

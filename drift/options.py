@@ -43,6 +43,14 @@ class Options(Frozen):
     """Columns of numbers that are labels, not amounts."""
     numbers: Names = ()
     """Columns that are amounts, although they take few values."""
+    counts: Names = ()
+    """Columns that count how often something was ordered or recorded. A change in one is one of recording."""
+    measurements: Names = ()
+    """Columns that hold a test's result, and are blank where it wasn't done."""
+    risk: str | None = None
+    """The column of a model's predicted risk, blank for the rows that it was trained on."""
+    outputs: Names = ()
+    """Other columns that the model made, such as an embedding's. Their blanks are no finding."""
     person: str | None = None
     codes: Repeatable = ()
     """Each `GLOB:SYSTEM` makes one list of codes per row."""

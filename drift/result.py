@@ -10,15 +10,15 @@ from pydantic import Field, ValidationError, computed_field
 
 from drift.characterization.models import CaseMix, Characterization, Performance
 from drift.errors import InputError
+from drift.monitoring.models import ModelCheck, Scores, Verdict
 from drift.options import Frozen, Options
 from drift.semantics.models import Semantics
 
-REVISION = 2
+REVISION = 3
 """Rises whenever the same table and options would give another result. Stored results are keyed by it."""
 
 PerPeriod = tuple[float | None, ...]
 Shape = Literal["sudden", "incremental", "gradual", "recurring"]
-Verdict = Literal["changed", "no evidence", "too few data", "not run"]
 
 
 def per_period(values: Iterable[float]) -> PerPeriod:
@@ -126,6 +126,8 @@ class Finding(Frozen):
     topic: Literal["patients", "recording", "outcome", "predictors"] | None = None
     """The verdict that it bears on."""
     evidence: Evidence | None = None
+    sides: tuple[tuple[int, ...], tuple[int, ...]] | None = None
+    """The places of the periods behind `before`, and behind `after`."""
 
 
 class Profile(Frozen):
@@ -155,6 +157,7 @@ class Result(Frozen):
     characterization: Characterization | None = None
     case_mix: CaseMix | None = None
     performance: Performance | None = None
+    model: ModelCheck | None = None
     semantics: Semantics | None = None
     verdicts: Verdicts = Verdicts()
     summary: tuple[str, ...] = ()
@@ -188,6 +191,14 @@ class Result(Frozen):
         title = self.options.title
         groups = [" = ".join(map(title, (name, *others))) for name, others in self.same_as.items()]
         return [f"Columns that say the same count once: {'; '.join(groups)}."] if groups else []
+
+    def span_label(self, span: Scores) -> str:
+        return " to ".join(dict.fromkeys([self.periods[span.first].label, self.periods[span.last].label]))
+
+    def sides(self, finding: Finding) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The periods that a finding compares: those that it names, else those before its own and the rest."""
+        cut = self.labels.index(finding.period) if finding.period in self.labels else 0
+        return finding.sides or (tuple(range(cut)), tuple(range(cut, len(self.periods))))
 
     def to_dict(self) -> dict[str, Any]:
         """What `tee4ehr drift --json` prints: the fields, with those of step 1 at the top level."""

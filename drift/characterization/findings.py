@@ -14,9 +14,10 @@ from drift.characterization.predictors import patients_overlap, predictor_findin
 from drift.characterization.roles import LEAK, not_case_mix
 from drift.characterization.sample import Sample, sample_of
 from drift.characterization.variables import Variable, basis, first_listed, variables, with_chapters
+from drift.monitoring.models import Verdict
 from drift.options import Options
 from drift.prepared import Codes, Feature, Table
-from drift.result import Finding, Verdict
+from drift.result import Finding
 
 AT_ADMISSION, LATER, ADJUSTED = 0.6, 0.2, 0.2
 """How the predictors' part of the budget is divided."""
@@ -69,7 +70,8 @@ def _tested(
     names = list(dict.fromkeys(_title(variable.feature, table, options) for variable in early))
     terms = basis(early, len(sample))
     adjusted = adjusted_findings(sample, terms, outcome, names, ADJUSTED * budget.PREDICTORS)
-    scored, falls = performance(sample, terms)
+    # The user's own model takes this one's place, and its part of the budget.
+    scored, falls = (None, []) if table.risk else performance(sample, terms)
 
     known = ~np.isnan(event.happened)
     everyone = Sample(known, event.happened[known], table.periods.of_row[known], table.periods, event.name, 0)

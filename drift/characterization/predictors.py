@@ -167,6 +167,7 @@ def _findings(
             before=per_period([before])[0],
             after=per_period([after])[0],
             shape=change.shape,
+            sides=(change.before.tolist(), change.after.tolist()),
             p_adjusted=p,
             strength=round(abs(shift) / LOG_ODDS_PER_SD, 4),
             brief=brief,

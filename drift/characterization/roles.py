@@ -52,6 +52,8 @@ def _matching(table: Table, pattern: str) -> list[str]:
 
 
 def _reason(feature: Feature, table: Table, happened: np.ndarray, options: Options) -> str | None:
+    if table.is_charted(feature.name):
+        return COURSE
     if isinstance(feature, Codes) and feature.system != "text":
         return COURSE if feature.system == "icd9-procedure" else None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W\d_]+", " ", feature.name)

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from drift.figures.axes import period_axis, steps
+from drift.figures.monitoring import model_figure
 from drift.figures.outcome import wilson
 from drift.findings.words import counted, number
 from drift.result import Evidence, Finding, PerPeriod, Result
@@ -19,6 +20,8 @@ MOST_INTERVALS = 40
 
 def evidence_figure(result: Result, finding: Finding) -> go.Figure | None:
     """The share that was tested, with the time of the change shaded. For a number, its median stands beside it."""
+    if finding.kind == "performance" and result.model and result.model.spans:
+        return model_figure(result)
     if (evidence := finding.evidence) is None:
         return None
     has_medians = any(median is not None for median in evidence.medians)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from drift.characterization.findings import OutcomeFindings, outcome_findings
 from drift.findings.search import share_findings
 from drift.findings.summary import Line, Summary
+from drift.monitoring.findings import check_model
+from drift.monitoring.models import ModelCheck, Verdict
 from drift.options import Options
 from drift.prepared import Table
-from drift.result import Finding, Verdict, Verdicts
+from drift.result import Finding, Verdicts
 
 
 @dataclass(frozen=True)
@@ -18,12 +20,14 @@ class Conclusions:
     verdicts: Verdicts
     summary: list[Line]
     outcome: OutcomeFindings
+    model: ModelCheck | None
 
 
 def conclude(table: Table, options: Options) -> Conclusions:
     shares = share_findings(table, options)
     outcome = outcome_findings(table, options) if 2 in options.steps else OutcomeFindings()
-    found = [*shares.findings, *outcome.findings]
+    model, falls = check_model(table, options)
+    found = [*shares.findings, *outcome.findings, *falls]
     if 3 in options.steps:
         from drift.semantics.findings import semantic_findings
 
@@ -41,14 +45,13 @@ def conclude(table: Table, options: Options) -> Conclusions:
         outcome=verdict("outcome", table.outcome is not None),
         predictors=outcome.predictors,
     )
-    return Conclusions(
-        findings, verdicts, Summary(table, options, findings, verdicts, outcome).lines(), outcome
-    )
+    summary = Summary(table, options, findings, verdicts, outcome, model).lines()
+    return Conclusions(findings, verdicts, summary, outcome, model)
 
 
 def _weight(finding: Finding) -> float:
     """What bears on no verdict counts half: it rests on fewer rows, and often echoes another finding."""
-    return finding.strength if finding.topic else finding.strength / 2
+    return finding.strength if finding.topic or finding.kind == "performance" else finding.strength / 2
 
 
 def _unless_recoded(moves: Sequence[Finding], shares: Sequence[Finding]) -> list[Finding]:

@@ -12,7 +12,7 @@ LEVELS_KEPT = 12
 
 
 def profiles(table: Table) -> dict[str, Profile]:
-    return {feature.name: _profile(table, feature) for feature in table.features}
+    return {feature.name: _profile(table, feature) for feature in (*table.features, *table.outputs)}
 
 
 def _profile(table: Table, feature: Feature) -> Profile:

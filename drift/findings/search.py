@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from drift.characterization.event import as_event
+from drift.findings.measuring import explained, redated
 from drift.findings.recodings import GONE, Span, span, successors
 from drift.findings.shapes import Change, course_of_share
 from drift.findings.shares import Shares, chapters, questions
@@ -101,8 +102,8 @@ def _changes(
     course = course_of_share(shares.counts[hit.level], totals, table.periods, varies=whole)
     teller = Teller(table, options, shares, hit, course.fitted)
     findings = [
-        teller.change(change)
-        for change in course.changes
+        explained(teller.change(change), table, options, shares, hit.level, change)
+        for change in (redated(each, table, shares) for each in course.changes)
         if whole or differs(shares.counts[hit.level], totals, change.before, change.after, hit.tests)
     ]
     return [finding for finding in findings if finding.strength >= SMALLEST_H] or findings[: int(whole)]

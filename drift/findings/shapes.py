@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 import numpy as np
+from scipy.special import expit
 
 from drift.findings.series import Series
 from drift.periods import Periods
@@ -84,6 +85,8 @@ def _course(whole: Series, periods: Periods, varies: bool) -> Course:
 
 def _best(series: Series, year: int | None, penalty: float) -> Course:
     courses = [_steps_and_trends(series, penalty), *_waves(series, penalty), *_seasons(series, year, penalty)]
+    if series.is_share and len(courses[0].changes) > 1:
+        courses += _growing_seasons(series, year, penalty)
     return min(courses, key=lambda course: float(series.loss(course.fitted)) + penalty * course.penalties)
 
 
@@ -177,6 +180,17 @@ def _waves(series: Series, penalty: float) -> list[Course]:
         if len(legs) > 1:
             waves.append(Course(legs, fitted, len(legs) + (degree - 2) / 4))
     return waves
+
+
+def _growing_seasons(series: Series, year: int | None, penalty: float) -> list[Course]:
+    """A season in log odds swings with the share's level, as that of a new treatment for a winter illness."""
+    inside, outside = series.values * series.weights + 0.5, (1 - series.values) * series.weights + 0.5
+    odds = Series(np.log(inside / outside), 1 / (1 / inside + 1 / outside), series.steps, False)
+    return [
+        Course(course.changes, expit(course.fitted), course.penalties + 0.5)
+        for course in _seasons(odds, year, penalty)
+        if len(course.changes) > 1
+    ]
 
 
 def _seasons(series: Series, year: int | None, penalty: float) -> list[Course]:

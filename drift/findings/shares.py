@@ -57,8 +57,10 @@ def questions(table: Table, event: Event | None) -> Iterator[Shares]:
     for feature in table.features:
         yield _count(table, "missingness", feature, usable, "blank", ("",), feature.blank[:, None])
         yield from _values(table, "distribution", feature, usable)
-        if affected is not None:
+        if affected is not None and not table.is_charted(feature.name):
             yield from _values(table, "outcome_profile", feature, affected)
+    for output in table.outputs:
+        yield from _values(table, "distribution", output, usable)
 
 
 def chapters(

@@ -11,7 +11,8 @@ import numpy as np
 
 from drift.characterization.event import as_event
 from drift.characterization.findings import OutcomeFindings
-from drift.findings.words import FEW, listed, sentence, when
+from drift.findings.words import FEW, counted, listed, sentence, when, without_unit
+from drift.monitoring.models import ModelCheck
 from drift.options import Options
 from drift.prepared import MIN_PERIOD_ROWS, Codes, Table
 from drift.prepared.dependence import classes, shared_information
@@ -61,6 +62,7 @@ class Summary:
     """Strongest first."""
     verdicts: Verdicts
     outcome: OutcomeFindings
+    model: ModelCheck | None
     _same: dict[tuple[str | None, str | None], bool] = field(default_factory=dict)
 
     def lines(self) -> list[Line]:
@@ -71,24 +73,32 @@ class Summary:
             ]
         if not self.findings and "no evidence" not in dict(self.verdicts).values():
             return [Line("Nothing could be compared: no column has enough values that differ.")]
-        opening = [self._overview(), *self._outcome(), *self._case_mix()]
+        opening = [self._overview(), *self._model(), *self._outcome(), *self._case_mix()]
         patients = self._where(lambda f: f.topic == "patients")
         seasons = self._where(lambda f: f.topic in ("patients", "recording"), seasonal=True)
         links = self._where(lambda f: f.kind == "predictor", seasonal=None)
         turnover = self._where(lambda f: f.kind in ("new_code", "vanished_code"))
-        turnover += self._where(lambda f: f.kind == "distribution" and f.topic == "recording")
+        recording = self._where(
+            lambda f: f.kind in ("missingness", "distribution") and f.topic == "recording"
+        )
+        turnover += [place for place in recording if self._is_of_coding(place)]
+        measured = self._measured()
+        told = {*turnover, *(place for story in measured for place in story.line.findings)}
+        outputs = self._where(lambda f: self.table.is_output(f.feature), seasonal=None)
         subjects = [
             self._by_period(patients, "the patients changed", self._crude(seasonal=False)[: NAMED + 1]),
             self._across(seasons, "There are seasons", 2),
             self._profile(),
             self._across(links, "The predictors changed", 2),
-            self._by_period(self._where(lambda f: f.kind == "missingness"), "the recording changed"),
+            measured,
+            self._by_period([place for place in recording if place not in told], "the recording changed"),
             self._codes(
                 self._where(lambda f: f.kind == "recoding"),
                 "Codes were replaced, which is no clinical change",
                 NAMED + 1,
             ),
-            self._codes(turnover, "Some codes came or went", NAMED),
+            self._codes(sorted(turnover), "Some codes came or went", NAMED),
+            self._across(outputs, "The model sees these stays differently", 1),
         ]
         others = sorted((story for stories in subjects for story in stories[1:]), reverse=True)
         extra = others[: max(0, MOST_LINES - len(opening) - sum(map(bool, subjects)))]
@@ -98,7 +108,7 @@ class Summary:
             for story in sorted(stories, key=lambda story: story.start)
             if story is stories[0] or story in extra
         ]
-        falls = self._where(lambda f: f.kind == "performance", seasonal=None)
+        falls = self._where(lambda f: f.kind == "performance" and not self.model, seasonal=None)
         lines += [story.line for story in self._across(falls, "An older model does worse", 1)]
         steady = [
             Line(sentence(UNCHANGED[topic])) for topic, verdict in self.verdicts if verdict == "no evidence"
@@ -115,6 +125,44 @@ class Summary:
         clauses += [f"there is no evidence of a change in {listed(steady, 'or')}"] if steady else []
         clauses += [f"there are too few data to judge {listed(unclear, 'or')}"] if unclear else []
         return Line(f"From {labels[0]} to {labels[-1]} ({len(self.table):,} rows), {'; '.join(clauses)}.")
+
+    def _model(self) -> Iterator[Line]:
+        if self.model is None:
+            return
+        overall, falls = self.model.overall, self._where(lambda f: f.kind == "performance")
+        if falls:
+            yield Line(sentence("; ".join(map(self._dated, falls))), tuple(falls))
+        elif overall.auroc is None:
+            yield Line("Too few held-out rows with and without the outcome are here to judge the model.")
+        else:
+            rest = "no evidence" if self.model.verdict == "no evidence" else "too few data to tell"
+            yield Line(
+                f"On held-out rows the model's AUROC is {overall.auroc:.2f}, and it predicts "
+                f"{overall.predicted:.1%} where {counted(overall.outcomes, overall.rows)} "
+                f"{self.options.outcome_label or 'had the outcome'}; there "
+                f"{'is' if rest == 'no evidence' else 'are'} {rest} that either changed."
+            )
+
+    def _measured(self) -> list[Story]:
+        """Where many tests came into use or went out of it at once, they get a sentence of their own."""
+        by_period, stories = defaultdict(list), []
+        for place in self._where(lambda f: f.kind == "missingness" and f.feature in self.table.measurements):
+            by_period[self._start(place)].append(place)
+        for start, group in by_period.items():
+            if len(group) < NAMED:
+                continue
+            titles = defaultdict(list)
+            for finding in map(self.findings.__getitem__, group):
+                side = "fewer" if (finding.after or 0) > (finding.before or 0) else "more"
+                titles[side].append(without_unit(self.options.title(finding.feature or "")))
+            clauses = [f"{side} stays had {_some(names)}" for side, names in titles.items()]
+            text = f"in {self.findings[group[0]].period}, what was recorded changed: {'; '.join(clauses)}"
+            stories.append(Story(self._weight(group), start, Line(sentence(text), tuple(group))))
+        return sorted(stories, reverse=True)
+
+    def _is_of_coding(self, place: int) -> bool:
+        finding = self.findings[place]
+        return finding.kind == "distribution" and not self.table.is_charted(finding.feature)
 
     def _outcome(self) -> Iterator[Line]:
         """Its largest changes in order, each after the first without its subject."""
@@ -190,7 +238,8 @@ class Summary:
         if len(alike := self._alike_blanks(group)) > 1:
             named, ends, clauses = alike, {told[0].until}, [self._blanks(alike)]
         time = when(period, told[0].until) if len(ends) == 1 else f"from {period}"
-        text = f"{time}, {what}{' suddenly' * (ends == {None})}: {self._joined(clauses, group, named)}"
+        sudden = ends == {None} and len(self.table.periods.labels) > 2
+        text = f"{time}, {what}{' suddenly' * sudden}: {self._joined(clauses, group, named)}"
         return Story(self._weight(group), start, Line(sentence(text), _first(named, group)))
 
     def _alike_blanks(self, group: list[int]) -> list[int]:
@@ -200,6 +249,8 @@ class Summary:
             place
             for place in group
             if (finding := self.findings[place]).kind == "missingness"
+            and finding.feature not in self.table.measurements
+            and lead.kind == "missingness"
             and finding.until == lead.until
             and np.allclose(
                 [finding.before or 0, finding.after or 0], [lead.before or 0, lead.after or 0], atol=0.07
@@ -257,7 +308,7 @@ class Summary:
         rest = [self.options.title(name) for name in ordered if name and name in columns - told]
         if len(rest) > 2:
             rest[1:] = ["other columns"]
-        clauses = [clauses[0], *(clause.removeprefix("the share with ") for clause in clauses[1:])]
+        clauses = [clauses[0], *(re.sub("^the share with (?!no )", "", clause) for clause in clauses[1:])]
         return "; ".join(clauses) + (f" ({listed(rest)} changed too)" if rest else "")
 
     def _distinct(self, places: Iterable[int], most: int) -> list[int]:
@@ -312,6 +363,11 @@ class Summary:
             return finding.brief
         period, until = finding.period, finding.until
         return f"{finding.brief} {f'between {period} and {until}' if until else f'in {period}'}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - NAMED_COLUMNS
+    return listed([*names[:NAMED_COLUMNS], f"{more} more"] if more > 1 else names)
 
 
 def _first(named: Iterable[int], others: Iterable[int]) -> tuple[int, ...]:

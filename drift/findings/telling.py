@@ -53,7 +53,7 @@ class Teller:
 
         def clause(before: str, after: str) -> str:
             if change.shape == "recurring":
-                peaks = "peak" if self.shares.about == "blank" else "peaks"
+                peaks = "peak" if subject.startswith("blanks") else "peaks"
                 peak, ebb = (words.season(labels, places) for places in (change.after, change.before))
                 return f"{subject} {peaks} each {peak} at {after}, against {before} in {ebb}"
             return f"{subject} {'rose' if rises else 'fell'}{PACE[change.shape]} from {before} to {after}"
@@ -120,6 +120,7 @@ class Teller:
             period=period,
             until=until,
             shape=change.shape,
+            sides=(change.before.tolist(), change.after.tolist()),
             p_adjusted=self.hit.p_adjusted,
             strength=float(cohens_h(before, after)),
             **fields,
@@ -177,6 +178,8 @@ class Teller:
     @property
     def _subject(self) -> str:
         feature, about = self.shares.feature, self.shares.about
+        if about == "blank" and feature.name in self.table.measurements:
+            return f"the share with no {words.without_unit(self._title)} recorded"
         if about == "blank":
             return f"blanks in {self._title}"
         if about == "event":

@@ -1,6 +1,7 @@
 """The pieces of sentences. None of them gives away a count from 1 to 4."""
 
 import calendar
+import re
 from collections.abc import Sequence
 from textwrap import shorten
 
@@ -43,6 +44,10 @@ def number(value: float) -> str:
         if abs(value) >= 1000
         else np.format_float_positional(value, 3, fractional=False, trim="-")
     )
+
+
+def without_unit(title: str) -> str:
+    return re.sub(r" \([^()]*\)$", "", title)
 
 
 def when(period: str | None, until: str | None) -> str:

@@ -38,15 +38,22 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
     periods = replace(periods, of_row=periods.of_row[dated])
     outcome = outcome and replace(outcome, values=outcome.values[rows])
 
-    free = [name for name in frame.columns if name not in {time, person, outcome and outcome.name}]
+    risk = _risk(frame, options.risk, outcome) if options.risk else None
+    made = _matching(frame, options.outputs) | ({risk.name} if risk else set())
+    counts, measurements = _matching(frame, options.counts), _matching(frame, options.measurements)
+
+    free = [name for name in frame.columns if name not in {time, person, outcome and outcome.name, *made}]
     insisted = _matching(frame, [name for name in options.features if not set(name) & set("*?[")])
     typed = _matching(frame, [*options.code_lists, *options.categories, *options.numbers]) | insisted
+    typed |= counts | measurements
     found = None if person else find_person(frame, [name for name in free if name not in typed])
     person = person or found
 
     features, set_aside = _features(frame, [name for name in free if name != found], options)
     doubted = [feature for feature in features if feature.name not in insisted]
-    set_aside |= restating(doubted, frame[time], periods.of_row, outcome)
+    # A test that every patient gets from some date on tells the time, and is just what must be found.
+    uncharted = [feature for feature in doubted if feature.name not in counts | measurements]
+    set_aside |= restating(uncharted, frame[time], periods.of_row, outcome)
     same_as = duplicates([feature for feature in doubted if feature.name not in set_aside])
     gone = set(set_aside).union(*same_as.values())
     features = [feature for feature in features if feature.name not in gone]
@@ -62,6 +69,10 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
         dropped={reason: count for reason, count in dropped.items() if count},
         notes=tuple(_notes(frame, periods, features, independent)),
         same_as=same_as,
+        counts=frozenset(counts),
+        measurements=frozenset(measurements),
+        outputs=tuple(Number(name, as_numbers(frame[name])) for name in frame.columns if name in made),
+        risk=risk,
     )
 
 
@@ -93,14 +104,23 @@ def _outcome(frame: pd.DataFrame, spec: str) -> Outcome:
     return Outcome(name, values, binary=bool(np.isin(values[text.notna()], (0, 1)).all()))
 
 
+def _risk(frame: pd.DataFrame, name: str, outcome: Outcome | None) -> Number:
+    name = find_column(frame, name)
+    values = as_numbers(frame[name])
+    if ((values < 0) | (values > 1)).any():
+        raise InputError(f"The risk '{name}' has values outside 0 to 1. Give it as a probability.")
+    if outcome is not None and not outcome.binary:
+        raise InputError(f"A risk is judged against an event, but the outcome '{outcome.name}' is a number.")
+    return Number(name, values)
+
+
 def _features(frame: pd.DataFrame, free: list[str], options: Options) -> tuple[list[Feature], dict[str, str]]:
     """The features among the `free` columns, and why the others are set aside."""
     lists = {pattern: _matching(frame, [pattern]) for pattern in options.code_lists}
     coded = set().union(*lists.values())
     chosen = _matching(frame, options.features) | coded if options.features else set(free)
-    ignored, categories, numbers = (
-        _matching(frame, names) for names in (options.ignore, options.categories, options.numbers)
-    )
+    ignored, categories = _matching(frame, options.ignore), _matching(frame, options.categories)
+    numbers = _matching(frame, [*options.numbers, *options.counts, *options.measurements])
     used = [name for name in free if name in chosen and name not in ignored]
     if len(plain := [name for name in used if name not in coded]) > MAX_FEATURES:
         raise InputError(f"The table has over {MAX_FEATURES:,} columns. Choose some with --features.")

@@ -106,9 +106,23 @@ class Table:
     notes: tuple[str, ...]
     same_as: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Feature → the columns that say the same, and that it stands for."""
+    counts: frozenset[str] = frozenset()
+    measurements: frozenset[str] = frozenset()
+    """The features that the options of these names mark."""
+    outputs: tuple[Number, ...] = ()
+    """What a model made of the held-out rows. They are no features: their blanks only tell how it was trained."""
+    risk: Number | None = None
+    """One of the outputs."""
 
     def __len__(self) -> int:
         return len(self.independent)
+
+    def is_output(self, name: str | None) -> bool:
+        return any(output.name == name for output in self.outputs)
+
+    def is_charted(self, name: str | None) -> bool:
+        """Whether a feature depends on what the staff chose to order."""
+        return name in self.counts or name in self.measurements
 
     def per_period(self, values: np.ndarray | None = None) -> np.ndarray:
         """The sum of the values in each period, or its number of rows."""
@@ -122,6 +136,8 @@ class Table:
             features=tuple(feature.take(keep) for feature in self.features),
             outcome=self.outcome and replace(self.outcome, values=self.outcome.values[keep]),
             independent=self.independent[keep],
+            outputs=tuple(output.take(keep) for output in self.outputs),
+            risk=self.risk and self.risk.take(keep),
         )
 
 

@@ -18,6 +18,7 @@ from drift.characterization.models import (
     Values,
     View,
 )
+from drift.monitoring.models import ModelCheck, Scores
 from drift.report.small import (
     FEW,
     RARE,
@@ -68,6 +69,7 @@ def censored(result: Result) -> Result:
         characterization=result.characterization and _characterization(result.characterization, rows),
         case_mix=result.case_mix and _case_mix(result.case_mix, no_rate, result.labels),
         performance=result.performance and _performance(result.performance, no_rate),
+        model=result.model and _model(result.model),
         semantics=result.semantics and _semantics(result.semantics, rows),
         verdicts=result.verdicts,
         summary=_summary(result, shares, no_rate, sum(period.rows for period in periods)),
@@ -246,6 +248,13 @@ def _performance(scores: Performance, hidden: np.ndarray) -> Performance:
     hidden = hidden | _few_behind(scores.observed, scores.rows)
     series = _values(scores.model_dump(include={"auroc", "auroc_margin", "observed", "predicted"}), hidden)
     return Performance(trained_until=scores.trained_until, rows=without(scores.rows, hidden, 0), **series)
+
+
+def _model(check: ModelCheck) -> ModelCheck:
+    """Only the spans, each of which has enough rows with the outcome and without it."""
+    nothing = Scores(first=0, last=0, rows=0, outcomes=0, predicted=None, auroc=None, auroc_interval=None)
+    overall = check.overall if check.spans else nothing
+    return ModelCheck(verdict=check.verdict, overall=overall, periods=(), spans=check.spans)
 
 
 def _few_behind(shares: Values, totals: tuple[int, ...]) -> np.ndarray:

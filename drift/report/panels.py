@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from drift.figures import characterization as step2
 from drift.figures import feature_heatmap, timeline
 from drift.figures import semantics as step3
+from drift.figures.monitoring import model_figure
 from drift.figures.shares import evidence_figure
 from drift.report import wording
 from drift.result import Result
@@ -34,6 +35,11 @@ class Panel(NamedTuple):
 def evidence(result: Result, places: Sequence[int]) -> list[Panel]:
     findings = [result.findings[place] for place in places[:EVIDENCE_PER_SENTENCE]]
     return [Panel("", figure, each.text) for each in findings if (figure := evidence_figure(result, each))]
+
+
+def model(result: Result) -> Iterator[Panel]:
+    if result.model and result.model.spans:
+        yield Panel("AUROC and calibration", model_figure(result), wording.HELD_OUT)
 
 
 def detection(result: Result) -> Iterator[Panel]:
@@ -112,6 +118,7 @@ def _cluster_shares(result: Result, clustering: Clustering) -> go.Figure | None:
 
 
 SECTIONS = {
+    "Is the model still right?": model,
     "Step 1: did the data drift?": detection,
     "Step 2: the outcome": outcome,
     "Was it the case mix?": case_mix,

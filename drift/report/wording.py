@@ -15,7 +15,7 @@ class Topic(NamedTuple):
 
 TOPICS = {
     "patients": Topic("Patients", "Who they are and what they have"),
-    "recording": Topic("Recording", "Blanks, and the codes in use"),
+    "recording": Topic("Recording", "Blanks, how often things are ordered, and the codes in use"),
     "outcome": Topic("Outcome", "How often it happens"),
     "predictors": Topic("Predictors", "What goes with the outcome"),
 }
@@ -29,6 +29,10 @@ BANDS = {
     "2sd": "Grey ends 2 SD above each metric's own mean. That marks periods that stand out from the others, "
     "and is no test: it can miss a lasting change, and mark chance.",
 }
+HELD_OUT = (
+    "Only patients that the model never saw, with 95% intervals. Periods with few outcomes are joined to "
+    "their neighbours."
+)
 HEATMAP = "A grey cell is within its band. A blank counts as a value, so changes in recording show too."
 DESCRIPTIVE = "This describes, and tests nothing. Small periods vary a lot by chance."
 SHIFTS = "Grey bars are what shuffled periods give. Only a coloured move is beyond chance and borne out by the counts."

@@ -55,7 +55,8 @@ def corpora(table: Table, options: Options) -> list[Corpus]:
     """Those of the two that have anything to embed."""
     groups: dict[Method, list[Feature]] = {"Word2Vec": [], "Node2Vec": []}
     for feature in table.features:
-        groups["Word2Vec" if isinstance(feature, Codes) else "Node2Vec"].append(feature)
+        if not table.is_charted(feature.name):
+            groups["Word2Vec" if isinstance(feature, Codes) else "Node2Vec"].append(feature)
     built = [
         _corpus(method, features, len(table), options) for method, features in groups.items() if features
     ]

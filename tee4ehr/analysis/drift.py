@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import drift
@@ -11,13 +10,16 @@ from drift.options import Options
 from drift.periods import propose_unit
 from drift.progress import Progress, part, silent
 from drift.result import REVISION, Result
+from drift.tables import find_column
+from tee4ehr.analysis.charting import charted, count_columns, value_column
 from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.simulated import TRUTHS
 from tee4ehr.workspace.store import Workspace, content_key
 
 RESULT = "drift.json"
 TIME = "admitted"
-FIRST_HOURS = 24
-ORDERS = "{} orders on day 1"
+OF_THE_STAY = ["patient_id", "end_hour", "outcome_hour"]
+MOST_SITES = 50
 STAYS_PER_PERIOD = 100
 CODE_LISTS = {
     "icd9": "ICD-9 diagnoses",
@@ -31,31 +33,60 @@ def has_dates(cohort: Cohort) -> bool:
     return TIME in cohort.patients and bool(cohort.patients[TIME].notna().any())
 
 
+def groupings(cohort: Cohort) -> list[str]:
+    """The patient columns to offer for comparing: dates, then those that look like sites, then other labels."""
+    settings, patients = cohort.settings, cohort.patients
+    dates = [name for name, column in patients.items() if column.dtype.kind == "M" and column.notna().any()]
+    labels = [
+        name
+        for name, column in settings.columns.items()
+        if name in patients and not column.codes and name not in {*dates, *_ignored(cohort)}
+        if 2 <= patients[name].nunique() <= MOST_SITES and patients[name].dtype.kind != "f"
+    ]
+    return sorted(map(str, dates), key=lambda name: name != TIME) + sorted(
+        labels, key=lambda name: settings.columns[name].input
+    )
+
+
 def cohort_table(cohort: Cohort) -> pd.DataFrame:
-    """A row per stay: its columns, a list per code system, and each panel's orders on the first day."""
+    """A row per stay: its columns, a list per code system, and what was charted on the first day."""
     patients, columns = cohort.patients, cohort.settings.columns
-    table = patients.drop(columns=["patient_id", "end_hour", "outcome_hour"], errors="ignore")
+    table = patients.drop(columns=OF_THE_STAY, errors="ignore")
     for system, name in CODE_LISTS.items():
         if slots := [slot for slot, column in columns.items() if column.codes == system]:
             listed = patients[slots].astype("str").fillna("")
             table = table.drop(columns=slots)
             table[name] = [";".join(codes) for codes in listed.to_numpy()]
-    return table.join(_orders(cohort))
+    return table.join(charted(cohort), lsuffix=" (the cohort's)")
 
 
-def cohort_options(cohort: Cohort) -> Options:
+def cohort_options(cohort: Cohort, by: str | None = None, period: str | None = None) -> Options:
     """How `cohort_table` is read unless the user says otherwise."""
     settings, patients = cohort.settings, cohort.patients
     systems = {column.codes for column in settings.columns.values()}
-    return Options(
-        time=TIME,
-        period=propose_unit(patients[TIME], STAYS_PER_PERIOD) if has_dates(cohort) else None,
+    coded = [name for name, column in settings.columns.items() if column.codes]
+    others = patients.drop(columns=[*OF_THE_STAY, "outcome", *coded], errors="ignore")
+    time = TIME if by is None else find_column(others, by)
+    if period is None and time in patients and patients[time].dtype.kind == "M":
+        period = propose_unit(patients[time], STAYS_PER_PERIOD)
+    values = {
+        value_column(each): each.title + (f" ({each.unit})" if each.unit else "")
+        for each in settings.variables
+    }
+    return Options.of(
+        time=time,
+        period=period,
         outcome="outcome" if patients["outcome"].notna().any() else None,
         outcome_label=settings.outcome_label,
         person="person_id" if "person_id" in patients else None,
         codes=tuple(f"{name}:{system}" for system, name in CODE_LISTS.items() if system in systems),
-        numbers=(ORDERS.format("*"),) if settings.events else (),
-        titles={name: settings.column_title(name) for name in settings.columns},
+        ignore=_ignored(cohort),
+        counts=tuple(dict.fromkeys(count_columns(cohort))),
+        measurements=tuple(values),
+        steps=(1, 2, 3) if any(systems) else (1, 2),
+        titles={TIME: "Admission"}
+        | {name: settings.column_title(name) for name in settings.columns}
+        | values,
     )
 
 
@@ -81,16 +112,11 @@ def result_key(fingerprint: str, options: Options, prefix: str = "drift") -> str
     return content_key(prefix, REVISION, fingerprint, options.model_dump(mode="json"))
 
 
+def _ignored(cohort: Cohort) -> list[str]:
+    """A split and a simulation's answer key are no part of a hospital's records."""
+    names = [cohort.settings.split, TRUTHS.kinds.column if cohort.settings.simulated else None]
+    return [name for name in names if name and name in cohort.patients]
+
+
 def _key(cohort: Cohort) -> str:
     return result_key(cohort.fingerprint, cohort_options(cohort))
-
-
-def _orders(cohort: Cohort) -> pd.DataFrame:
-    """How often each panel was ordered. A variable that belongs to none is its own."""
-    panel_of, panels = pd.factorize(pd.Series([each.panel or each.title for each in cohort.settings.events]))
-    members = panel_of[:, None] == np.arange(len(panels))  # (marks, panels)
-    counts = np.zeros((len(cohort), len(panels)))
-    for stays in cohort.blocks():
-        events = cohort.events(stays, FIRST_HOURS)
-        np.add.at(counts, stays.rows[events.stay], events.marks @ members)
-    return pd.DataFrame(counts, columns=[ORDERS.format(panel) for panel in panels])

@@ -11,7 +11,9 @@ from drift.result import Result
 from tee4ehr.analysis.drift import RESULT, result_key
 from tee4ehr.analysis.drift_sources import Source, cohort_source, survey_source
 from tee4ehr.analysis.drift_uploads import Upload
+from tee4ehr.analysis.monitoring import monitor_table
 from tee4ehr.readers.downloads import downloaded
+from tee4ehr.training.models import load_model
 from tee4ehr.workspace.store import Workspace
 
 
@@ -21,8 +23,13 @@ class Subject(Frozen):
     kind: Literal["cohort", "download", "upload"]
     name: str
     fingerprint: str
+    model: str | None = None
+    """The model whose columns a cohort's table gets."""
 
-    def open(self, workspace: Workspace) -> Source:
+    def open(self, workspace: Workspace, progress: Progress = silent) -> Source:
+        if self.model is not None:
+            model, cohort = load_model(workspace, self.model), workspace.cohort(self.name)
+            return Source(monitor_table(workspace, model, cohort, progress), {})
         if self.kind == "cohort":
             return cohort_source(workspace.cohort(self.name))
         if self.kind == "upload":
@@ -47,7 +54,8 @@ class Request(Frozen):
     def answer(self, workspace: Workspace, progress: Progress = silent) -> Result:
         def compute(folder: Path) -> None:
             progress(0, "Reading the table")
-            frame = self.subject.open(workspace).frame
-            drift.analyse(frame, self.options, progress=part(progress, 0.05, 1)).save(folder / RESULT)
+            read = 0.4 if self.subject.model else 0.05
+            frame = self.subject.open(workspace, part(progress, 0, read)).frame
+            drift.analyse(frame, self.options, progress=part(progress, read, 1)).save(folder / RESULT)
 
         return Result.load(workspace.derived(self.key, compute) / RESULT)

@@ -8,6 +8,7 @@ import typer
 
 from drift.errors import InputError
 from tee4ehr.cli.console import Json, Where, number, show, working
+from tee4ehr.cli.names import CohortName, ModelName, open_pair
 
 if TYPE_CHECKING:
     from drift.result import Result
@@ -100,17 +101,56 @@ def drift(
             write_report(
                 result, report, name=Path(table).name, simulated=source.simulated, credit=source.credit
             )
+    _print(result, source.simulated, report, as_json)
+
+
+@commands.command()
+def monitor(
+    model: ModelName,
+    cohort: CohortName,
+    by: Annotated[
+        str | None, _option("COLUMN", "A patient column: a date, or a site. By default, the admission date.")
+    ] = None,
+    period: Annotated[str | None, _option("month|quarter|year", "By default, what suits the dates.")] = None,
+    report: Annotated[
+        Path | None, _option("FILE.html", "Also write a report to share: no rows, no counts from 1 to 4.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Is a model still right for later patients, or for another site's? And if not, what changed?"""
+    with working() as progress:
+        from tee4ehr.analysis import monitoring
+        from tee4ehr.analysis.drift import TIME, groupings, has_dates
+
+        if report is not None:
+            _check_report(report)
+        workspace, trained, stays = open_pair(model, cohort)
+        if by is None and not has_dates(stays):
+            offered = f", such as {' or '.join(names[:3])}" if (names := groupings(stays)) else ""
+            raise InputError(f"'{cohort}' has no admission dates. Name a patient column with --by{offered}.")
+        result = monitoring.monitor(workspace, trained, stays, by or TIME, period, progress)
+        settings = stays.settings
+        if report is not None:
+            from drift.report import write_report
+
+            write_report(result, report, name=cohort, simulated=settings.simulated, credit=settings.credit)
+    _print(result, settings.simulated, report, as_json)
+
+
+def _print(result: "Result", simulated: bool, report: Path | None, as_json: bool) -> None:
+    verdicts = dict(result.verdicts) | ({"model": result.model.verdict} if result.model else {})
     blocks = [
-        ["These patients are simulated."] * source.simulated,
-        [f"{name.capitalize():12}{verdict}" for name, verdict in result.verdicts],
+        ["These patients are simulated."] * simulated,
+        [f"{name.capitalize():12}{verdict}" for name, verdict in verdicts.items()],
         [fill(sentence, WIDTH, initial_indent="- ", subsequent_indent="  ") for sentence in result.summary],
+        _scores(result),
         _timeline(result),
         [fill(remark, WIDTH, subsequent_indent="  ") for remark in result.remarks],
         [f"Findings: {len(result.findings):,}. --json and --report list them."] * bool(result.findings),
         [f"The report is in {report}."] * (report is not None),
     ]
     text = "\n\n".join("\n".join(block) for block in blocks if block)
-    show(result.to_dict() | {"simulated": source.simulated}, [text], as_json)
+    show(result.to_dict() | {"simulated": simulated}, [text], as_json)
 
 
 @commands.command("drift-request", hidden=True)
@@ -146,9 +186,29 @@ def _timeline(result: "Result") -> list[str]:
     for name, signal in (result.detection.metrics if result.detection else {}).items():
         cells = zip(signal.values, signal.above, strict=True)
         columns[f"{HEADINGS[name]} "] = [number(value, ".4f") + " *"[above] for value, above in cells]
+    rows = _aligned(columns)
+    return [*rows, "* above the no-drift band"] if result.detection else rows
+
+
+def _scores(result: "Result") -> list[str]:
+    if not (spans := result.model.spans if result.model else ()):
+        return []
+    intervals = (span.auroc_interval for span in spans)
+    return _aligned(
+        {
+            "Period": [result.span_label(span) for span in spans],
+            "Held out": [f"{span.rows:,}" for span in spans],
+            "AUROC": [number(span.auroc) for span in spans],
+            "95% interval": [f"{ends[0]:.3f} to {ends[1]:.3f}" if ends else "–" for ends in intervals],
+            "Predicted": [number(span.predicted, ".1%") for span in spans],
+            "Observed": [f"{span.observed:.1%} ({span.outcomes:,})" for span in spans],
+        }
+    )
+
+
+def _aligned(columns: dict[str, list[str]]) -> list[str]:
     padded = [
         [cell.rjust(max(map(len, [title, *cells]))) for cell in (title, *cells)]
         for title, cells in columns.items()
     ]
-    rows = ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
-    return [*rows, "* above the no-drift band"] if result.detection else rows
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]

@@ -1,0 +1,76 @@
+"""What a change in a measurement or in a model's output may really be."""
+
+import numpy as np
+import pandas as pd
+
+from drift.findings.recodings import GONE
+from drift.findings.shapes import Change
+from drift.findings.shares import Shares
+from drift.options import Options
+from drift.prepared import Number, Table
+from drift.result import Finding
+
+WHO = "It was measured in other patients too, which alone could explain this."
+RANGE = "One side has values in a range that the other hardly holds, as when a unit or an assay differs."
+LEAST_CORRELATION, SAMPLE = 0.3, 4000
+LEAST_JUMP, NEAR = 0.3, 2
+
+
+def redated(change: Change, table: Table, shares: Shares) -> Change:
+    """A step in a measurement's values is dated by a jump close by in how many have one, which is far sharper."""
+    periods = np.r_[change.before, change.after]
+    if change.shape != "sudden" or shares.about != "above" or shares.feature.name not in table.measurements:
+        return change
+    jumps = np.abs(np.diff(shares.totals[periods] / table.per_period()[periods]))
+    cut = int(jumps.argmax()) + 1
+    if jumps.max() < LEAST_JUMP or abs(cut - len(change.before)) > NEAR:
+        return change
+    return Change("sudden", int(periods[cut]), None, periods[:cut], periods[cut:])
+
+
+def explained(
+    finding: Finding, table: Table, options: Options, shares: Shares, level: int, change: Change
+) -> Finding:
+    """A measurement's values tell of the patients only if its recording can't account for them."""
+    feature, remark = shares.feature, None
+    if finding.kind != "distribution" or not isinstance(feature, Number):
+        return finding
+    if feature.name in table.counts:
+        return finding.model_copy(update={"topic": "recording"})
+    if table.is_output(feature.name):
+        if companion := _companion(table, feature):
+            remark = f"It goes most closely with {options.title(companion)}."
+        return finding.model_copy(update={"topic": None, "text": f"{finding.text} {remark or ''}".strip()})
+    if feature.name in table.measurements:
+        sides = change.before, change.after
+        above, measured, rows = (
+            np.array([each[side].sum() for side in sides])
+            for each in (shares.counts[level], shares.totals, table.per_period())
+        )
+        remark = RANGE if _new_range(above / measured) else WHO if _selected(above, measured, rows) else None
+    if remark is None:
+        return finding
+    return finding.model_copy(update={"topic": "recording", "text": f"{finding.text} {remark}"})
+
+
+def _new_range(shares: np.ndarray) -> bool:
+    return any(side.min() <= GONE * side.max() for side in (shares, 1 - shares))
+
+
+def _selected(above: np.ndarray, measured: np.ndarray, rows: np.ndarray) -> bool:
+    """Lee's bounds: could the side that was measured less be a part of the other, within two standard errors?"""
+    fewer, more = np.argsort(measured / rows)
+    kept, shares = (measured / rows)[fewer] / (measured / rows)[more], above / measured
+    slack = 2 * np.sqrt((shares * (1 - shares) / measured).sum())
+    return bool(1 - (1 - shares[more]) / kept - slack <= shares[fewer] <= shares[more] / kept + slack)
+
+
+def _companion(table: Table, output: Number) -> str | None:
+    """The number whose ranks follow the output's best, since an embedding's direction has no name."""
+    rows = np.flatnonzero(~output.blank)
+    rows = rows[:: len(rows) // SAMPLE + 1]
+    numbers = pd.DataFrame({f.name: f.values[rows] for f in table.features if isinstance(f, Number)})
+    ranks = numbers.loc[:, (numbers.nunique() > 1) & (numbers.count() >= len(rows) / 2)].rank()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        closeness = ranks.corrwith(pd.Series(output.values[rows]).rank()).abs()
+    return str(closeness.idxmax()) if closeness.max() >= LEAST_CORRELATION else None

@@ -1,0 +1,1 @@
+"""The user's own model over the periods, judged on the rows that it never saw."""

@@ -1,0 +1,149 @@
+"""Two tests of the user's model, which share the budget's part for performance.
+
+Each compares windows with the other periods: from any period to the end, and any period alone.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from drift import budget
+from drift.characterization.logistic import fit, one_more_term
+from drift.characterization.performance import FEWEST_TESTED, LEAST_FALL
+from drift.characterization.wording import moved
+from drift.findings.words import counted, percent, sentence
+from drift.monitoring.models import ModelCheck
+from drift.monitoring.scores import HeldOut
+from drift.options import Options
+from drift.prepared import Table
+from drift.result import Finding
+
+TESTS = 2
+LEAST_FOLD = 1.2
+AUROC, CALIBRATION = "auroc", "calibration"
+
+
+class Change(NamedTuple):
+    p: float
+    before: np.ndarray
+    after: np.ndarray
+    """Masks of periods."""
+
+
+def check_model(table: Table, options: Options) -> tuple[ModelCheck | None, list[Finding]]:
+    if table.risk is None or table.outcome is None:
+        return None, []
+    held = HeldOut.of(table)
+    windows = list(_windows(held))
+    findings = [
+        *_ranking(held, windows, table.periods.labels),
+        *_calibration(held, windows, table.periods.labels, options.outcome_label or "had the outcome"),
+    ]
+    check = ModelCheck(
+        verdict="changed" if findings else "no evidence" if windows else "too few data",
+        overall=held.scores(0, held.groups - 1),
+        periods=tuple(held.scores(place, place) for place in range(held.groups)),
+        spans=tuple(held.scores(*span) for span in held.spans()),
+    )
+    return check, findings
+
+
+def _windows(held: HeldOut) -> Iterator[np.ndarray]:
+    """The first period alone and the last alone are among the runs to the end, or their rest."""
+    counts, place = held.counts, np.arange(held.groups)
+    used = np.flatnonzero(counts.sum(axis=0))
+    for window in [*(place >= start for start in used[1:]), *(place == one for one in used[1:-1])]:
+        if min((counts @ window).min(), (counts @ ~window).min()) >= FEWEST_TESTED:
+            yield window
+
+
+def _ranking(held: HeldOut, windows: list[np.ndarray], labels: tuple[str, ...]) -> Iterator[Finding]:
+    """DeLong's test. A small window that ranks well by luck seems precise too, so no side's spread is
+    taken to be less than that of all rows."""
+    everyone, changes = held.auroc(np.ones(held.groups, dtype=bool)), []
+    for window in windows:
+        rest, inside = held.auroc(~window), held.auroc(window)
+        assert everyone and rest and inside
+        variance = sum(
+            np.maximum(each.spread, everyone.spread) @ (1 / each.counts) for each in (rest, inside)
+        )
+        if abs(gap := inside.value - rest.value) >= LEAST_FALL:
+            p = 2 * float(ndtr(-abs(gap) / np.sqrt(max(variance, 1e-12))))
+            changes.append((Change(p, ~window, window), rest, inside))
+    if not changes:
+        return
+    change, rest, inside = min(changes, key=lambda each: each[0].p)
+    verb = f"the model's AUROC {moved(rest.value, inside.value)}"
+    brief = f"{verb} from {rest.value:.2f} to {inside.value:.2f}"
+    before, after = (f"{each.value:.2f} ({each.counts.sum():,.0f} held-out rows)" for each in (rest, inside))
+    yield from _finding(
+        change,
+        len(windows),
+        labels,
+        f"{verb} from {before} to {after}",
+        level=AUROC,
+        before=rest.value,
+        after=inside.value,
+        brief=brief,
+        strength=2 * abs(inside.value - rest.value),
+    )
+
+
+def _calibration(
+    held: HeldOut, windows: list[np.ndarray], labels: tuple[str, ...], event: str
+) -> Iterator[Finding]:
+    """Does the same risk mean other odds inside the window? The slope is refitted first, or else a model
+    that is equally overconfident everywhere would seem to change with the case mix."""
+    if not windows:
+        return
+    terms = (held.log_odds - held.log_odds.mean())[:, None]
+    log_odds, changes = fit(terms, held.y, ridge=0.01).log_odds(terms), []
+    for window in windows:
+        shift, p = one_more_term(window[held.period].astype(float), held.y, log_odds)
+        if abs(shift) >= np.log(LEAST_FOLD):
+            changes.append((Change(p, ~window, window), shift))
+    if not changes:
+        return
+    change, shift = min(changes, key=lambda each: each[0].p)
+    sides = [
+        (int(held.y[rows].sum()), int(rows.sum()), float(held.risk[rows].mean()))
+        for rows in (change.before[held.period], change.after[held.period])
+    ]
+    other = "before" if change.after[-1] else "in the other periods"
+    opening = f"the model's risks became too {'low' if shift > 0 else 'high'} for what they meant {other}"
+    (*old, old_risk), (*new, new_risk) = sides
+    yield from _finding(
+        change,
+        len(windows),
+        labels,
+        f"{opening}: it predicted {new_risk:.1%}, and {counted(*new)} {event}, against {old_risk:.1%} and "
+        f"{counted(*old)}",
+        level=CALIBRATION,
+        before=old[0] / old[1] / max(old_risk, 1e-9),
+        after=new[0] / new[1] / max(new_risk, 1e-9),
+        brief=f"the model's calibration shifted ({new_risk:.1%} predicted and {percent(*new)} observed, "
+        f"against {old_risk:.1%} and {percent(*old)} {other})",
+        strength=abs(shift) / 1.81,
+    )
+
+
+def _finding(
+    change: Change, windows: int, labels: tuple[str, ...], clause: str, **fields: object
+) -> Iterator[Finding]:
+    p = budget.adjusted(change.p, TESTS * windows, budget.PERFORMANCE)
+    if p < budget.ALPHA:
+        period = labels[change.after.argmax()]
+        lasting = change.after[-1] and change.after.sum() > 1
+        yield Finding.model_validate(
+            fields
+            | {
+                "kind": "performance",
+                "feature": None,
+                "period": period,
+                "p_adjusted": p,
+                "text": sentence(f"{f'from {period} on' if lasting else f'in {period}'}, {clause}"),
+                "sides": [np.flatnonzero(side).tolist() for side in (change.before, change.after)],
+            }
+        )

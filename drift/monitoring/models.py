@@ -1,0 +1,34 @@
+"""How the user's model did."""
+
+from typing import Literal
+
+from drift.options import Frozen
+
+Verdict = Literal["changed", "no evidence", "too few data", "not run"]
+
+
+class Scores(Frozen):
+    """The held-out rows of a run of periods, one per person, whose outcome is known."""
+
+    first: int
+    last: int
+    """Places among the periods."""
+    rows: int
+    outcomes: int
+    predicted: float | None
+    """The mean risk."""
+    auroc: float | None
+    auroc_interval: tuple[float, float] | None
+
+    @property
+    def observed(self) -> float | None:
+        return self.outcomes / self.rows if self.rows else None
+
+
+class ModelCheck(Frozen):
+    verdict: Verdict
+    """Whether its AUROC or its calibration changed."""
+    overall: Scores
+    periods: tuple[Scores, ...]
+    spans: tuple[Scores, ...]
+    """The periods again, with small ones joined to their neighbours until an AUROC means something."""

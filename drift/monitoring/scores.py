@@ -1,0 +1,90 @@
+"""A model's AUROC and calibration in any set of periods."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit, logit
+from scipy.stats import rankdata
+
+from drift.characterization.performance import FEWEST_SHOWN, Z
+from drift.monitoring.models import Scores
+from drift.prepared import Table
+
+FEWEST_IN_A_SPAN = 10
+"""Rows with the outcome, and rows without it."""
+TINY = 1e-4
+
+
+class Auroc(NamedTuple):
+    value: float
+    counts: np.ndarray  # (2,) rows without the outcome and with it
+    spread: np.ndarray  # (2,) the variance of a row's placement in the other class (DeLong)
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """Symmetric in log odds, so that it stays below 1. A perfect ranking has none."""
+        if not 0 < self.value < 1:
+            return None
+        margin = Z * np.sqrt(self.spread @ (1 / self.counts)) / (self.value * (1 - self.value))
+        return float(expit(logit(self.value) - margin)), float(expit(logit(self.value) + margin))
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One row per person, with a risk and a known outcome."""
+
+    risk: np.ndarray
+    y: np.ndarray
+    period: np.ndarray
+    groups: int
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        assert table.risk is not None and table.outcome is not None
+        rows = table.independent & table.outcome.known & ~table.risk.blank
+        risk = table.risk.values[rows]
+        return cls(risk, table.outcome.values[rows], table.periods.of_row[rows], len(table.periods.labels))
+
+    @property
+    def log_odds(self) -> np.ndarray:
+        return logit(self.risk.clip(TINY, 1 - TINY))
+
+    @property
+    def counts(self) -> np.ndarray:
+        """(2, periods): rows without the outcome and with it."""
+        return np.array([np.bincount(self.period, self.y == label, self.groups) for label in (0, 1)])
+
+    def auroc(self, periods: np.ndarray) -> Auroc | None:
+        """Of the periods that a mask marks, taken together."""
+        rows = periods[self.period]
+        y, ranks = self.y[rows], rankdata(self.risk[rows])
+        counts = np.array([len(y) - y.sum(), y.sum()])
+        if counts.min() < FEWEST_SHOWN:
+            return None
+        placements = [
+            (ranks[y == label] - rankdata(ranks[y == label])) / counts[1 - label] for label in (0, 1)
+        ]
+        return Auroc(float(placements[1].mean()), counts, np.array([p.var(ddof=1) for p in placements]))
+
+    def scores(self, first: int, last: int) -> Scores:
+        periods = np.isin(np.arange(self.groups), range(first, last + 1))
+        rows, auroc = periods[self.period], self.auroc(periods)
+        return Scores(
+            first=first,
+            last=last,
+            rows=rows.sum(),
+            outcomes=self.y[rows].sum(),
+            predicted=self.risk[rows].mean() if rows.any() else None,
+            auroc=auroc and auroc.value,
+            auroc_interval=auroc and auroc.interval,
+        )
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Runs of periods with enough of each class, counted back from the latest, which matters most."""
+        counts, spans, last = self.counts, [], self.groups - 1
+        for first in reversed(range(self.groups)):
+            if counts[:, first : last + 1].sum(axis=1).min() >= FEWEST_IN_A_SPAN:
+                spans.append((first, last))
+                last = first - 1
+        return [(0, spans[-1][1]), *reversed(spans[:-1])] if spans else []

@@ -1,0 +1,60 @@
+"""From a finding in a cohort back to its stays, before against after."""
+
+import numpy as np
+import pandas as pd
+
+from drift.findings import words
+from drift.periods import assign_periods
+from drift.prepared.codes import read_codes
+from drift.result import Finding, Result
+from drift.tables import as_text, filter_rows, find_column
+from tee4ehr.analysis.subgroups import LONGEST_NAME, Subgroup
+
+
+def compared_stays(table: pd.DataFrame, result: Result, finding: Finding) -> tuple[Subgroup, Subgroup]:
+    """The stays on either side of a finding. `table` is the one that was analysed."""
+    options = result.options
+    wanted = np.flatnonzero(filter_rows(table, options.where))
+    time = table[find_column(table, options.time)].iloc[wanted]
+    period = np.full(len(table), -1)
+    period[wanted] = assign_periods(time, options.period, options.time_format).of_row
+    concerned, who = _concerned(table, result, finding)
+
+    def side(places: tuple[int, ...]) -> Subgroup:
+        when = _when(result, finding, places)
+        name = f"{when}, {who}" if who else when
+        rows = np.flatnonzero(concerned & np.isin(period, places))
+        return Subgroup(name[:LONGEST_NAME], rows, origin=f"{options.title(options.time)}: {name}")
+
+    before, after = result.sides(finding)
+    return side(before), side(after)
+
+
+def _concerned(table: pd.DataFrame, result: Result, finding: Finding) -> tuple[np.ndarray, str]:
+    """Everyone, unless the finding is about some patients only."""
+    options, everyone = result.options, (np.ones(len(table), dtype=bool), "")
+    if finding.kind == "performance" and options.risk:
+        return table[options.risk].notna().to_numpy(), "held out"
+    if finding.kind in ("outcome_profile", "semantic") and options.outcome == "outcome":
+        return (table["outcome"] == 1).to_numpy(), options.outcome_label or "with the outcome"
+    name = finding.feature
+    if finding.kind not in ("predictor", "recoding") or finding.level is None or name not in table:
+        return everyone
+    levels = [finding.level, *finding.successors]
+    if name in options.code_lists:
+        codes = read_codes(name, table[[name]], options.code_lists[name])
+        has = codes.indicators() @ np.isin(codes.levels, levels) > 0
+    else:
+        has = as_text(table[name]).str.lower().isin([level.lower() for level in levels]).to_numpy()
+    return (has, finding.level) if has.any() else everyone
+
+
+def _when(result: Result, finding: Finding, places: tuple[int, ...]) -> str:
+    labels = [result.labels[place] for place in places]
+    if finding.shape == "recurring":
+        return f"Each {words.season(result.labels, np.array(places))}"
+    if len(labels) > 2 and places[-1] - places[0] >= len(places):
+        return "The other periods" if result.unit else "The others"
+    if result.unit is None:
+        return f"{result.options.title(result.options.time)} {', '.join(labels)}"
+    return " to ".join(dict.fromkeys(labels[:1] + labels[-1:]))

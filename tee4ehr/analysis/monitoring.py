@@ -1,0 +1,97 @@
+"""Is a model still right for a cohort's later patients, or for another site's? DIS, with the model's columns."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import drift
+from drift.options import Options
+from drift.progress import Progress, part, silent
+from drift.result import Result
+from tee4ehr.analysis.drift import RESULT, TIME, cohort_options, cohort_table, result_key
+from tee4ehr.analysis.embeddings import Embeddings, embed_rows, embeddings, model_rows, stored_embeddings
+from tee4ehr.cohort import Cohort
+from tee4ehr.training.models import Model
+from tee4ehr.workspace import Workspace
+
+RISK = "predicted risk"
+DIRECTIONS = 3
+HALVES = {
+    half: [f"{half} embedding (direction {place + 1})" for place in range(DIRECTIONS)]
+    for half in ("ordering", "physiology")
+}
+LEAST_SPREAD = 1e-3
+
+
+def monitor(
+    workspace: Workspace,
+    model: Model,
+    cohort: Cohort,
+    by: str = TIME,
+    period: str | None = None,
+    progress: Progress = silent,
+) -> Result:
+    """Compares the periods of a date, or the values of another patient column. It is computed once."""
+    options = monitor_options(model, cohort, by, period)
+
+    def compute(folder: Path) -> None:
+        table = monitor_table(workspace, model, cohort, part(progress, 0, 0.4))
+        drift.analyse(table, options, progress=part(progress, 0.4, 1)).save(folder / RESULT)
+
+    key = result_key(pair_fingerprint(model, cohort), options)
+    return Result.load(workspace.derived(key, compute) / RESULT)
+
+
+def stored_monitor(workspace: Workspace, model: Model, cohort: Cohort) -> Result | None:
+    """The result by date of admission."""
+    if TIME not in cohort.patients:
+        return None
+    key = result_key(pair_fingerprint(model, cohort), monitor_options(model, cohort))
+    folder = workspace.find("derived", key)
+    return None if folder is None else Result.load(folder / RESULT)
+
+
+def pair_fingerprint(model: Model, cohort: Cohort) -> str:
+    return f"{cohort.fingerprint}-{model.fingerprint}"
+
+
+def monitor_options(model: Model, cohort: Cohort, by: str = TIME, period: str | None = None) -> Options:
+    outputs = tuple(name for names in HALVES.values() for name in names)
+    made = {"outputs": outputs, "risk": RISK if model.card.has_risk else None}
+    return cohort_options(cohort, by, period).model_copy(update=made)
+
+
+def monitor_table(
+    workspace: Workspace, model: Model, cohort: Cohort, progress: Progress = silent
+) -> pd.DataFrame:
+    """The cohort's table, and the model's risk and embedding for held-out stays.
+
+    A model treats the people that it learnt from differently, and where they gather in some periods that
+    would look like drift. So their cells are blank.
+    """
+    embedded = _embedded(workspace, model, cohort, part(progress, 0, 0.8))
+    progress(0.8, "Counting the orders")
+    held_out = ~model.seen(cohort)[embedded.rows]
+    halves = np.split(embedded.vectors[held_out].astype(float), [len(model.card.pattern.centre)], axis=1)
+    columns = {RISK: embedded.risk[held_out].astype(float)} if model.card.has_risk else {}
+    for names, vectors in zip(HALVES.values(), halves, strict=True):
+        columns |= dict(zip(names, _directions(vectors).T, strict=True))
+    made = pd.DataFrame(columns, index=embedded.rows[held_out])
+    return cohort_table(cohort).join(made, lsuffix=" (the cohort's)")
+
+
+def _embedded(workspace: Workspace, model: Model, cohort: Cohort, progress: Progress) -> Embeddings:
+    if workspace.read_only and stored_embeddings(workspace, model, cohort) is None:
+        return Embeddings("", **embed_rows(model, cohort, model_rows(cohort), None, progress))
+    return embeddings(workspace, model, cohort, progress=progress)
+
+
+def _directions(vectors: np.ndarray) -> np.ndarray:
+    """The first principal components, in standard deviations. They are chosen blind to the periods."""
+    scores = np.full((len(vectors), DIRECTIONS), np.nan)
+    if len(vectors) > DIRECTIONS and vectors.shape[1]:
+        left, lengths, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+        kept = int((lengths[:DIRECTIONS] > LEAST_SPREAD * np.sqrt(len(vectors))).sum())
+        scores[:, :kept] = (left[:, :kept] * np.sqrt(len(vectors))).round(3)
+    return scores
