@@ -1,7 +1,9 @@
 """Attention aggregation (eq. 5 and 6): which earlier lab panels the model looks back at."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,15 +12,50 @@ from pydantic import TypeAdapter
 from drift.errors import InputError
 from drift.progress import Progress, silent
 from tee4ehr.analysis.embeddings import model_rows, result_key
-from tee4ehr.analysis.patterns import Pattern, commonest_patterns, pattern_of
+from tee4ehr.analysis.patterns import Pattern, Unit, commonest_patterns, membership
 from tee4ehr.cohort import Cohort, Variable
+from tee4ehr.cohort.settings import Frozen
 from tee4ehr.cohort.splits import TRAIN
 from tee4ehr.training.models import Model
 from tee4ehr.workspace import Workspace
 
+if TYPE_CHECKING:
+    from tee4ehr.model.batch import Batch
+    from tee4ehr.model.network import Network
+
 PATTERNS, STAYS, PAIRS = "patterns.json", "stays.parquet", "pairs.parquet"
 PATTERN_LIST = TypeAdapter(list[Pattern])
-EPSILON = 1.0
+FEWEST_PATTERNS, MOST_PATTERNS = 2, 20
+
+
+class View(Frozen):
+    """How attention is read. Layers and heads count from 1."""
+
+    epsilon: float = 1.0
+    """A pair is strong if it gets more than this many times even attention."""
+    layer: int | None = None
+    """None for the last."""
+    head: int | None = None
+    """None for the mean of all."""
+    patterns: int = 10
+    unit: Unit = "auto"
+
+    def check(self, model: Model) -> None:
+        config = model.card.recipe.architecture
+        if not 0 < self.epsilon < np.inf:
+            raise InputError("ε must be a number above 0.")
+        if not FEWEST_PATTERNS <= self.patterns <= MOST_PATTERNS:
+            raise InputError(f"Choose {FEWEST_PATTERNS} to {MOST_PATTERNS} patterns.")
+        for what, chosen, most in (("layer", self.layer, config.layers), ("head", self.head, config.heads)):
+            if chosen is not None and not 1 <= chosen <= most:
+                raise InputError(f"Choose a {what} from 1 to {most}.")
+
+    def text(self) -> str:
+        layer, head = f"layer {self.layer}" if self.layer else "last layer", f"head {self.head}"
+        return f"ε = {self.epsilon:g}; {layer}, {head if self.head else 'mean of the heads'}"
+
+
+USUAL = View()
 
 
 @dataclass(frozen=True)
@@ -64,16 +101,29 @@ def attention(
     cohort: Cohort,
     until: float | None = None,
     progress: Progress = silent,
+    view: View = USUAL,
 ) -> Attention:
-    """The stored counts, computed first if need be, from the last layer and the mean of its heads."""
+    """The stored counts, computed first if need be. A read-only workspace gets them without storing."""
+    view.check(model)
+    key = result_key("attention", model, cohort, until, *([] if view == USUAL else [view.model_dump()]))
+
+    def count() -> Attention:
+        progress(0, "Finding the commonest panels")
+        rows = model_rows(cohort)
+        patterns = _patterns(model, cohort, rows, view)
+        return count_attention(
+            model.network, batches(model, cohort, rows, until, progress), model, patterns, view
+        )
 
     def compute(folder: Path) -> None:
-        counted = _count(model, cohort, until, progress)
+        counted = count()
         (folder / PATTERNS).write_bytes(PATTERN_LIST.dump_json(counted.patterns))
         counted.stays.to_parquet(folder / STAYS, compression="zstd", index=False)
         counted.pairs.to_parquet(folder / PAIRS, compression="zstd", index=False)
 
-    return _load(workspace.derived(result_key("attention", model, cohort, until), compute))
+    if workspace.read_only and not workspace.find("derived", key):
+        return count()
+    return _load(workspace.derived(key, compute))
 
 
 def stored_attention(workspace: Workspace, model: Model, cohort: Cohort) -> Attention | None:
@@ -81,44 +131,72 @@ def stored_attention(workspace: Workspace, model: Model, cohort: Cohort) -> Atte
     return _load(folder) if folder else None
 
 
-def count_pairs(
-    pattern: np.ndarray, weights: np.ndarray, patterns: int, mask_shift: int = 0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each stay's pairs and strong pairs, (B, later, earlier), from (B, L) patterns and (B, L, L) attention."""
-    length = pattern.shape[1]
-    member = (pattern[..., None] == np.arange(patterns)).astype(np.float32)  # (B, L, patterns)
-    earlier = np.tri(length, k=-1, dtype=np.float32)  # (L, L) key k < query j
-    scaled = (
-        weights * (np.arange(1, length + 1) - mask_shift)[:, None]
-    )  # by the keys seen: 1 is even attention
+def batches(
+    model: Model, cohort: Cohort, rows: np.ndarray, until: float | None = None, progress: Progress = silent
+) -> Iterator[tuple[np.ndarray, "Batch"]]:
+    """These stays as the model reads them, each batch with its rows of the cohort."""
+    from tee4ehr.training.batching import Batcher
+    from tee4ehr.training.encoding import encode
+
+    model.match(cohort)
+    inputs, done = model.card.inputs, 0
+    for stays in cohort.blocks(rows):
+        progress(done / len(rows), "Reading the model's attention")
+        encoded = encode(inputs, cohort, stays, model.horizon(cohort, until))
+        for group, batch in Batcher(encoded, len(inputs.variables)).in_order():
+            yield stays.rows[group], batch
+        done += len(stays)
+
+
+def count_pairs(member: np.ndarray, strong: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each stay's pairs and strong pairs, (B, later, earlier), from (B, L, patterns) and (B, L, L) marks."""
+    member = member.astype(np.float32)
+    earlier = np.tri(member.shape[1], k=-1, dtype=np.float32)  # (L, L) key k < query j
     later = member.transpose(0, 2, 1)
-    return later @ earlier @ member, later @ (earlier * (scaled > EPSILON)) @ member
+    return later @ earlier @ member, later @ (earlier * strong) @ member
 
 
-def _count(model: Model, cohort: Cohort, until: float | None, progress: Progress) -> Attention:
-    from tee4ehr.training.readout import model_passes
-
-    rows, names = model_rows(cohort), model.card.inputs.marks
-    patterns, config = _patterns(model, cohort, rows), model.card.recipe.architecture
-    stays, cells = [], []
-    for batch_rows, batch, output in model_passes(model, cohort, rows, until, progress):
+def count_attention(
+    network: "Network",
+    read: Iterable[tuple[np.ndarray, "Batch"]],
+    model: Model,
+    patterns: list[Pattern],
+    view: View = USUAL,
+) -> Attention:
+    """Of any network that reads stays as `model` does."""
+    names, stays, cells = model.card.inputs.marks, [], []
+    for rows, batch in read:
         marks = batch.marks.bool().numpy()
-        pattern = pattern_of(marks.reshape(-1, len(names)), names, patterns).reshape(marks.shape[:2])
-        weights = output.attention[-1].mean(dim=1).numpy() if config.tee else np.zeros(())
-        counts = count_pairs(pattern, weights, len(patterns), config.mask_shift)
-        pairs, strong = (count.reshape(len(batch_rows), -1).astype(np.int32) for count in counts)
+        member = membership(marks.reshape(-1, len(names)), names, patterns)
+        member = member.reshape(*marks.shape[:2], len(patterns))
+        counts = count_pairs(member, _scaled_attention(network, batch, view) > view.epsilon)
+        pairs, strong = (count.reshape(len(rows), -1).astype(np.int32) for count in counts)
         stay, cell = np.nonzero(pairs)
-        stays.append(np.column_stack([batch_rows, batch.events, (pattern >= 0).sum(axis=1)]))
-        cells.append(np.column_stack([batch_rows[stay], cell, pairs[stay, cell], strong[stay, cell]]))
-    table = pd.DataFrame(np.concatenate(cells, dtype=np.int32), columns=["row", "cell", "pairs", "strong"])
+        stays.append(np.column_stack([rows, batch.events, member.any(axis=2).sum(axis=1)]))
+        cells.append(
+            np.column_stack([rows[stay], cell, pairs[stay, cell], strong[stay, cell]]).astype(np.int32)
+        )
+    table = pd.DataFrame(np.concatenate(cells), columns=["row", "cell", "pairs", "strong"])
     return Attention(
         patterns,
         pd.DataFrame(np.concatenate(stays, dtype=np.int32), columns=["row", "events", "covered"]),
-        table if config.tee else table.assign(strong=np.nan),
+        table if network.encoder else table.assign(strong=np.nan),
     )
 
 
-def _patterns(model: Model, cohort: Cohort, rows: np.ndarray) -> list[Pattern]:
+def _scaled_attention(network: "Network", batch: "Batch", view: View) -> np.ndarray:
+    """(B, L, L), with each row times the keys that it sees, so that 1 is even attention."""
+    import torch
+
+    if network.encoder is None:
+        return np.zeros(())
+    with torch.no_grad():
+        heads = network.encoder(batch)[1][view.layer - 1 if view.layer else -1]  # (B, heads, L, L)
+    weights = (heads[:, view.head - 1] if view.head else heads.mean(dim=1)).numpy()
+    return weights * (np.arange(1, weights.shape[1] + 1) - network.config.mask_shift)[:, None]
+
+
+def _patterns(model: Model, cohort: Cohort, rows: np.ndarray, view: View) -> list[Pattern]:
     """Chosen on the model's training stays or, in another cohort, on all."""
     names, known = (
         model.card.inputs.marks,
@@ -133,6 +211,8 @@ def _patterns(model: Model, cohort: Cohort, rows: np.ndarray) -> list[Pattern]:
     patterns = commonest_patterns(
         (stays.events(mark_of, len(names), until[stays.rows]).marks for stays in blocks),
         [known.get(name, Variable(name=name)) for name in names],
+        view.patterns,
+        view.unit,
     )
     if not patterns:
         raise InputError(f"The cohort '{cohort.name}' has no events that the model reads.")

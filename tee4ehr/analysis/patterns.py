@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -9,6 +10,14 @@ from tee4ehr.cohort import Variable
 from tee4ehr.cohort.settings import Frozen
 
 PATTERNS = 10
+ALIKE = 0.7
+"""Two sets are near-identical if they have this share of all their items in common."""
+LEAST_COVERAGE = 0.5
+"""Exact patterns that cover less of the events are merged, unless the user chose."""
+CANDIDATES = 500
+
+Unit = Literal["auto", "exact", "merged", "labs"]
+Counts = Counter[tuple[int, ...]]
 
 
 class Pattern(Frozen):
@@ -18,38 +27,82 @@ class Pattern(Frozen):
     name: str
     share: float
     """Of the events that the patterns were chosen on."""
+    unit: Unit = "exact"
+    """Which events are this pattern: equal ones, also near-identical ones, or all that hold its one lab."""
 
 
-def commonest_patterns(blocks: Iterable[np.ndarray], variables: Sequence[Variable]) -> list[Pattern]:
+def commonest_patterns(
+    blocks: Iterable[np.ndarray], variables: Sequence[Variable], count: int = PATTERNS, unit: Unit = "auto"
+) -> list[Pattern]:
     """From blocks of (events, M) marks, whose columns are the `variables`."""
-    counts: Counter[tuple[int, ...]] = Counter()
+    counts: Counts = Counter()
     for marks in blocks:
-        _, first, count = np.unique(_keys(marks), return_index=True, return_counts=True)
-        counts.update({tuple(np.flatnonzero(marks[i])): int(n) for i, n in zip(first, count, strict=True)})
+        _, first, times = np.unique(_keys(marks), return_index=True, return_counts=True)
+        counts.update({tuple(np.flatnonzero(marks[i])): int(n) for i, n in zip(first, times, strict=True)})
+    total = counts.total()
+    if unit == "auto":
+        covered = sum(events for _, events in counts.most_common(PATTERNS))
+        unit = "exact" if covered >= LEAST_COVERAGE * total else "merged"
+    if unit != "exact":
+        counts = _single_labs(counts) if unit == "labs" else _merged(counts, len(variables), count)
 
     patterns: list[Pattern] = []
     named: dict[str, list[Variable]] = {}
-    for columns, events in sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:PATTERNS]:
+    for columns in _ranked(counts)[:count]:
         members = [variables[column] for column in columns]
         short = _short_name(members, named)
         named[short] = members
+        names = tuple(member.name for member in members)
+        share = counts[columns] / total
         patterns.append(
-            Pattern(
-                variables=tuple(member.name for member in members),
-                short=short,
-                name=_full_name(members),
-                share=events / counts.total(),
-            )
+            Pattern(variables=names, short=short, name=_full_name(members), share=share, unit=unit)
         )
     return patterns
 
 
-def pattern_of(marks: np.ndarray, names: Sequence[str], patterns: Sequence[Pattern]) -> np.ndarray:
-    """For each event's marks, whose columns are `names`, the pattern that it equals, or -1."""
-    keys, found = _keys(marks), np.full(len(marks), -1)
-    for index, pattern in enumerate(patterns):
-        found[keys == _keys(np.isin(names, pattern.variables)[None])] = index
-    return found
+def membership(marks: np.ndarray, names: Sequence[str], patterns: Sequence[Pattern]) -> np.ndarray:
+    """(events, patterns): which patterns each event is, from marks whose columns are `names`."""
+    sets = np.array([np.isin(names, pattern.variables) for pattern in patterns])
+    if patterns[0].unit == "labs":
+        return marks[:, sets.argmax(axis=1)]
+    nearest = _nearest(marks, sets, ALIKE if patterns[0].unit == "merged" else 1)
+    return nearest[:, None] == np.arange(len(patterns))
+
+
+def _ranked(counts: Counts) -> list[tuple[int, ...]]:
+    return sorted(counts, key=lambda columns: (-counts[columns], columns))
+
+
+def _single_labs(counts: Counts) -> Counts:
+    labs: Counts = Counter()
+    for columns, events in counts.items():
+        labs.update({(column,): events for column in columns})
+    return labs
+
+
+def _merged(counts: Counts, width: int, count: int) -> Counts:
+    """A common set leads, unless it is nearly a commoner leader. Every set then joins its nearest leader."""
+    ranked = _ranked(counts)
+    sets, events = np.zeros((len(ranked), width), dtype=bool), [counts[columns] for columns in ranked]
+    for row, columns in enumerate(ranked):
+        sets[row, list(columns)] = True
+    leaders = [0]
+    for row in range(1, min(len(ranked), CANDIDATES)):
+        if _nearest(sets[[row]], sets[leaders], ALIKE)[0] < 0:
+            leaders.append(row)
+
+    def gathered(among: list[int]) -> Counts:
+        sizes = np.bincount(_nearest(sets, sets[among], ALIKE) + 1, events, len(among) + 1)[1:]
+        return Counter({ranked[row]: int(size) for row, size in zip(among, sizes, strict=True)})
+
+    return gathered([ranked.index(columns) for columns in _ranked(gathered(leaders))[:count]])
+
+
+def _nearest(marks: np.ndarray, sets: np.ndarray, least: float) -> np.ndarray:
+    """For each row of marks, the set with the highest Jaccard similarity, or -1 if that is below `least`."""
+    shared = marks.astype(np.float32) @ sets.T.astype(np.float32)
+    alike = shared / (marks.sum(axis=1)[:, None] + sets.sum(axis=1) - shared)
+    return np.where(alike.max(axis=1) >= least, alike.argmax(axis=1), -1)
 
 
 def _keys(marks: np.ndarray) -> np.ndarray:

@@ -1,0 +1,82 @@
+"""How do these two groups differ? All that the page, the command and the report say about it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from drift.progress import Progress, silent
+from tee4ehr.analysis.attention import USUAL, Attention, View
+from tee4ehr.analysis.describing import ordering_rates, outcome_rates, table_one
+from tee4ehr.analysis.differences import Differences, differences
+from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.resampling import FEWEST
+from tee4ehr.analysis.subgroups import Subgroup
+from tee4ehr.analysis.words import Words, words_for
+
+DESCRIPTIVE = (
+    "A group that was picked on the map, by risk or by its orders differs from others by construction, "
+    "so these differences are descriptive."
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    groups: tuple[Subgroup, Subgroup]
+    """Without the stays that the model doesn't read."""
+    left_out: tuple[int, int]
+    view: View
+    words: Words
+    differences: Differences
+    table_one: pd.DataFrame
+    outcomes: pd.DataFrame
+    ordering: pd.DataFrame
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.differences.names
+
+    @property
+    def descriptive(self) -> bool:
+        return any(group.descriptive for group in self.groups)
+
+    def verdict(self) -> str:
+        found = self.differences
+        if not found.tested:
+            return f"Too few patients to test: a cell needs {FEWEST}."
+        if not found.marked:
+            return f"No difference in ordering or attention stands out from chance, in {found.tested} cells."
+        return f"{found.marked} of {found.tested} cells differ by more than chance, after correction for all."
+
+    def notes(self) -> list[str]:
+        stays, both = f"{self.words.stay}s", self.groups[0].overlap(self.groups[1])
+        notes = [DESCRIPTIVE] if self.descriptive else []
+        if both:
+            notes.append(f"The groups overlap: {both:,} of the {stays} count on both sides.")
+        for name, count in zip(self.names, self.left_out, strict=True):
+            if count:
+                notes.append(f"Left out of {name}: {count:,} of its {stays}, which the model doesn't read.")
+        return notes
+
+
+def compare(
+    results: Prepared,
+    first: Subgroup,
+    second: Subgroup,
+    counted: Attention | None = None,
+    view: View = USUAL,
+    progress: Progress = silent,
+) -> Comparison:
+    """For another `view` than the usual one, pass what `attention` has `counted` with it."""
+    cohort = results.cohort
+    ours, theirs = (group.within(results.embeddings.rows) for group in (first, second))
+    found = differences(counted or results.attention, cohort, ours, theirs, progress=progress)
+    return Comparison(
+        (ours, theirs),
+        (len(first) - len(ours), len(second) - len(theirs)),
+        view,
+        words_for(cohort),
+        found,
+        table_one(cohort, ours, theirs),
+        outcome_rates(cohort, ours, theirs),
+        ordering_rates(results, ours, theirs),
+    )

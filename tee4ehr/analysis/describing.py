@@ -1,0 +1,182 @@
+"""Who is in two subgroups: a Table 1, outcome rates, ordering rates per lab, and a portrait in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from drift.figures.outcome import wilson
+from drift.report.small import RARE
+from drift.tables import as_text
+from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.subgroups import Subgroup, everyone_else
+from tee4ehr.analysis.words import CLINICAL, words_for
+from tee4ehr.cohort import Cohort
+
+NOT_TRAITS = ("patient_id", "person_id", "outcome", "outcome_hour")
+MOST_LEVELS = 8
+NOTABLE = 0.3
+"""The standardised difference from which a trait is worth a mention."""
+MISSING, OTHER = "not recorded", "other"
+SIDES = ("first", "second")
+TABLE_ONE = ["column", "trait", "level", "kind", "smd"] + [
+    f"{side}{ending}" for side in SIDES for ending in ("", "_sd", "_count", "_total")
+]
+
+
+def column_title(cohort: Cohort, name: str) -> str:
+    title = cohort.settings.column_title(name)
+    if title != "end_hour":
+        return title
+    return "Length of record" + " (hours)" * (words_for(cohort) == CLINICAL)
+
+
+def table_one(cohort: Cohort, first: Subgroup, second: Subgroup) -> pd.DataFrame:
+    """A row per number (`kind` "mean" or "year") and per common level ("share"), with the standardised difference.
+
+    `first_count` of `first_total` stays have the level or, for a mean, a value.
+    """
+    rows = []
+    for name in cohort.patients.columns.drop(list(NOT_TRAITS), errors="ignore"):
+        for level, kind, values in _traits(cohort.patients[name]):
+            row = {"column": name, "trait": column_title(cohort, name), "level": level, "kind": kind}
+            samples = [values[group.rows] for group in (first, second)]
+            samples = [sample[np.isfinite(sample)] for sample in samples]
+            if kind == "share" and not any(sample.any() for sample in samples):
+                continue
+            for side, group, sample in zip(SIDES, (first, second), samples, strict=True):
+                mean, sd = _mean_and_sd(sample)
+                count = int(sample.sum()) if kind == "share" else len(sample)
+                row |= {side: mean, f"{side}_sd": sd, f"{side}_count": count, f"{side}_total": len(group)}
+            rows.append(row | {"smd": standardised_difference(*samples)})
+    return pd.DataFrame(rows, columns=TABLE_ONE)
+
+
+def standardised_difference(first: np.ndarray, second: np.ndarray) -> float:
+    """The difference of the means, in units of the root of the mean variance."""
+    (ours, our_sd), (theirs, their_sd) = _mean_and_sd(first), _mean_and_sd(second)
+    spread = np.sqrt((our_sd**2 + their_sd**2) / 2)
+    with np.errstate(divide="ignore"):
+        return 0.0 if ours == theirs else float((ours - theirs) / spread)
+
+
+def outcome_rates(cohort: Cohort, *groups: Subgroup) -> pd.DataFrame:
+    """With Wilson's 95% interval, widened by as much as one person's stays resemble each other."""
+    rows = []
+    for group in groups:
+        known = group.rows[np.isfinite(cohort.outcomes[group.rows])]
+        outcome, rate, bounds = cohort.outcomes[known], np.nan, (np.nan, np.nan)
+        if len(known):
+            rate = outcome.mean()
+            person = np.unique(cohort.persons[known], return_inverse=True)[1]
+            clustered, independent = (
+                (np.bincount(person, outcome - rate) ** 2).sum(),
+                len(known) * outcome.var(),
+            )
+            design = max(clustered / independent, 1) if independent else len(known) / (person.max() + 1)
+            bounds = np.clip(wilson(rate, len(known) / design), 0, 1)
+        rows.append((group.name, len(group), len(known), int(outcome.sum()), rate, *bounds))
+    return pd.DataFrame(rows, columns=["subgroup", "stays", "known", "positive", "rate", "low", "high"])
+
+
+def ordering_rates(results: Prepared, first: Subgroup, second: Subgroup) -> pd.DataFrame:
+    """Orders a day of each lab in the hours that the model reads, the most different first.
+
+    `smd` is that of the stays' own rates, and `first_count` stays had the lab at all.
+    """
+    cohort, embeddings = results.cohort, results.embeddings
+    hours = cohort.readout_hours(results.model.horizon(cohort))[embeddings.rows]
+    labs = [lab.title for lab in cohort.settings.events]
+    table, own = pd.DataFrame({"lab": labs, "panel": [lab.panel for lab in cohort.settings.events]}), []
+    for side, group in zip(SIDES, (first, second), strict=True):
+        member = np.isin(embeddings.rows, group.rows)
+        counts, days = embeddings.counts[member], hours[member] / 24
+        table[side] = counts.sum(axis=0) / days.sum() if days.sum() else np.nan
+        table[f"{side}_count"], table[f"{side}_total"] = (counts > 0).sum(axis=0), len(counts)
+        own.append((counts[days > 0] / days[days > 0, None]).T)
+    table["smd"] = [standardised_difference(*pair) for pair in zip(*own, strict=True)]
+    return table.sort_values("smd", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def portrait(results: Prepared, group: Subgroup) -> list[str]:
+    """What sets a subgroup apart from everyone else: up to two labs, then up to two traits."""
+    rest = everyone_else(group, results.embeddings)
+    if not (len(group) and len(rest)):
+        return []
+    labs = ordering_rates(results, group, rest)
+    labs = labs.assign(name=labs["panel"].where(labs.duplicated("panel", keep=False) & (labs["panel"] != "")))
+    labs = labs.assign(name=labs["name"].fillna(labs["lab"])).drop_duplicates("name")
+    labs = labs[labs["smd"].abs() >= NOTABLE].sort_values("smd", key=lambda smd: smd < 0, kind="stable")
+    phrases = [f"{'more' if lab.smd > 0 else 'less'} {lab.name}" for lab in labs.head(2).itertuples()]
+    return phrases + notable_traits(table_one(results.cohort, group, rest))[:2]
+
+
+def notable_traits(table: pd.DataFrame) -> list[str]:
+    """Of a Table 1, the columns that differ most, as in "Age 71 against 60"."""
+    telling = (table["kind"] != "share") | ((table["smd"] > 0) & (table["level"] != OTHER))
+    notable = table[telling & (table["smd"].abs() >= NOTABLE)]
+    notable = notable.sort_values("smd", key=np.abs, ascending=False).drop_duplicates("column")
+    return [
+        f"{row.trait} {row.level}".rstrip()
+        + f" {amount(row.first, row.kind)} against {amount(row.second, row.kind)}"
+        for row in notable.itertuples()
+    ]
+
+
+def amount(value: float, kind: str) -> str:
+    if np.isnan(value):
+        return "–"
+    return format(value, {"share": ".0%", "year": ".1f"}.get(kind, ",.1f" if abs(value) >= 1 else ".2g"))
+
+
+def readable(table: pd.DataFrame, names: tuple[str, str]) -> pd.DataFrame:
+    """A Table 1 as a paper prints it."""
+
+    def cell(row: pd.Series, side: str) -> str:
+        if np.isnan(row[side]):
+            return "–"
+        if row["kind"] == "share":
+            return f"{row[f'{side}_count']:,.0f} ({row[side]:.1%})"
+        return f"{amount(row[side], row['kind'])} ({amount(row[f'{side}_sd'], 'mean')})"
+
+    def trait(row: pd.Series) -> str:
+        ending = {"share": f": {row['level']}", "year": ", mean year (SD)", "mean": ", mean (SD)"}
+        return f"{row['trait']}{ending[row['kind']]}"
+
+    rows = [
+        (trait(row), *(cell(row, side) for side in SIDES), round(row["smd"], 2))
+        for _, row in table.iterrows()
+    ]
+    return pd.DataFrame(rows, columns=["Trait", *headings(names), "Standardised difference"])
+
+
+def headings(names: tuple[str, str]) -> list[str]:
+    """Column names that can't clash with each other, or with a table's own."""
+    return [f"1. {names[0]}", f"2. {names[1]}"]
+
+
+def _traits(column: pd.Series) -> Iterator[tuple[str, str, np.ndarray]]:
+    """The level, the kind and a number per stay. A rare level, which could be somebody's name, is "other"."""
+    if column.nunique(dropna=False) < 2:
+        return
+    missing = column.isna().to_numpy()
+    if pd.api.types.is_datetime64_any_dtype(column):
+        years = column.dt.year + (column.dt.day_of_year - 1) / 366
+        yield "", "year", years.to_numpy(dtype=float, na_value=np.nan)
+    elif pd.api.types.is_numeric_dtype(column) and column.nunique() > 2:
+        yield "", "mean", column.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        codes, levels = pd.factorize(as_text(column, blanks=()))
+        counts = np.bincount(codes[codes >= 0], minlength=len(levels))
+        common = [code for code in np.argsort(-counts, kind="stable")[:MOST_LEVELS] if counts[code] >= RARE]
+        for code in common:
+            yield str(levels[code]), "share", (codes == code).astype(float)
+        if common:
+            yield OTHER, "share", (~np.isin(codes, common) & ~missing).astype(float)
+    yield MISSING, "share", missing.astype(float)
+
+
+def _mean_and_sd(values: np.ndarray) -> tuple[np.float64, np.float64]:
+    if not len(values):
+        return np.float64(np.nan), np.float64(np.nan)
+    return values.mean(), values.std(ddof=min(len(values) - 1, 1))

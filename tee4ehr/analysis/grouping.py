@@ -1,0 +1,168 @@
+"""Ways to make a subgroup: from filters, from ids, from two others, or from clusters of the embedding."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from drift.errors import InputError
+from drift.tables import as_numbers, as_text, find_column, has_value, split_values
+from tee4ehr.analysis.describing import column_title, portrait
+from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.subgroups import LONGEST_NAME, Subgroup, free_name
+from tee4ehr.cohort import Cohort
+
+COMBINATIONS: dict[str, tuple[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]] = {
+    "and": ("In both {} and {}", np.intersect1d),
+    "or": ("In {} or {}", np.union1d),
+    "not": ("In {} but not in {}", np.setdiff1d),
+}
+ID_COLUMNS = ("patient_id", "person_id")
+CLUSTERS = range(3, 9)
+CLUSTER_SAMPLE = 2000
+
+Bound = float | pd.Timestamp | None
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Stays whose column holds one of `values` or, without values, lies from `low` to `high`, both included."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    low: Bound = None
+    high: Bound = None
+
+    @classmethod
+    def parse(cls, cohort: Cohort, condition: str) -> "Filter":
+        """`COLUMN=V1,V2`, or `COLUMN=LOW..HIGH` for numbers and dates, where either end may be left out."""
+        name, equals, text = condition.partition("=")
+        if not equals:
+            raise InputError(f"'{condition}' is no condition. Write COLUMN=V1,V2 or COLUMN=LOW..HIGH.")
+        name = find_column(cohort.patients, name)
+        column = cohort.patients[name]
+        if ".." not in text:
+            return cls(name, tuple(split_values(text, as_text(column).dropna().unique())))
+        dates = pd.api.types.is_datetime64_any_dtype(column)
+        low, high = (_bound(end.strip(), dates) for end in text.split("..", 1))
+        if low is None and high is None:
+            raise InputError(f"'{condition}' needs a lower end, an upper end or both.")
+        if isinstance(high, pd.Timestamp):  # `..2021` runs to the end of that year
+            high = pd.Period(text.split("..", 1)[1].strip()).end_time
+        return cls(name, (), low, high)
+
+    def met(self, cohort: Cohort) -> np.ndarray:
+        column = cohort.patients[self.column]
+        if self.values:
+            return has_value(column, self.values)
+        dates = pd.api.types.is_datetime64_any_dtype(column)
+        values = column.dt.tz_localize(None).dt.normalize() if dates else pd.Series(as_numbers(column))
+        inside = values.notna().to_numpy()
+        if self.low is not None:
+            inside = inside & (values >= self.low).to_numpy()
+        return inside if self.high is None else inside & (values <= self.high).to_numpy()
+
+    def text(self, cohort: Cohort) -> str:
+        title = column_title(cohort, self.column)
+        if self.column in ID_COLUMNS:
+            return f"{title} in a list"
+        if self.values:
+            return f"{title} is {' or '.join(value or 'not recorded' for value in self.values)}"
+        low, high = (
+            end if end is None else format(end, "%Y-%m-%d" if isinstance(end, pd.Timestamp) else "g")
+            for end in (self.low, self.high)
+        )
+        return (
+            f"{title} {low} to {high}"
+            if low and high
+            else f"{title} {f'from {low}' if low else f'up to {high}'}"
+        )
+
+
+def from_filters(cohort: Cohort, filters: Sequence[Filter], name: str = "") -> Subgroup:
+    """The stays that meet all of them. Without a name it is called after them."""
+    if not filters:
+        raise InputError("Give at least one condition.")
+    rows = np.flatnonzero(np.all([each.met(cohort) for each in filters], axis=0))
+    origin = " and ".join(each.text(cohort) for each in filters)
+    if not len(rows):
+        raise InputError(f"No stay meets this: {origin}.")
+    return Subgroup(name or origin[:LONGEST_NAME], rows, origin=origin)
+
+
+def from_ids(cohort: Cohort, ids: Collection[str], name: str = "") -> tuple[Subgroup, list[str]]:
+    """The subgroup, and the ids that the cohort doesn't hold."""
+    ids = list(dict.fromkeys(ids))
+    rows = pd.Index(cohort.patients["patient_id"]).get_indexer(pd.Index(ids, dtype="str"))
+    if not (rows >= 0).any():
+        raise InputError(f"None of these {len(ids):,} ids is a stay of '{cohort.name}'.")
+    group = Subgroup(name or "From a list", np.sort(rows[rows >= 0]), origin="From a list of ids")
+    return group, [each for each, row in zip(ids, rows, strict=True) if row < 0]
+
+
+def split_ids(cohort: Cohort, text: str) -> list[str]:
+    """Ids as people paste them: one a line, or with commas, semicolons or spaces, quoted or not.
+
+    A piece that is an id as it stands isn't split further, and a heading `patient_id` is no id.
+    """
+    known, pieces = set(cohort.patients["patient_id"]), text.splitlines()
+    for separator in (r"[,;\t]", r"\s+"):
+        pieces = [piece.strip().strip("\"'") for piece in pieces]
+        pieces = [
+            bit for piece in pieces for bit in ([piece] if piece in known else re.split(separator, piece))
+        ]
+    pieces = [piece.strip("\"'") for piece in pieces]
+    return [piece for piece in pieces if piece in known or piece.casefold() not in ("", "patient_id")]
+
+
+def combined(first: Subgroup, how: str, second: Subgroup, name: str = "") -> Subgroup:
+    if how not in COMBINATIONS:
+        raise InputError(f"Combine subgroups with one of: {', '.join(COMBINATIONS)}.")
+    wording, combine = COMBINATIONS[how]
+    return Subgroup(
+        name or f"{first.name} {how} {second.name}"[:LONGEST_NAME],
+        combine(first.rows, second.rows),
+        origin=wording.format(first.name, second.name),
+        descriptive=first.descriptive or second.descriptive,
+    )
+
+
+def overlaps(groups: Sequence[Subgroup]) -> pd.DataFrame:
+    """Each two subgroups that share stays."""
+    pairs = [(first.name, second.name, first.overlap(second)) for first, second in combinations(groups, 2)]
+    return pd.DataFrame([pair for pair in pairs if pair[2]], columns=["first", "second", "in_both"])
+
+
+def suggested_clusters(results: Prepared) -> list[Subgroup]:
+    """k-means on the embedding, with the k that has the best silhouette. The largest cluster comes first."""
+    from sklearn.cluster import KMeans
+    from sklearn.metrics import pairwise_distances, silhouette_score
+
+    vectors = results.embeddings.vectors
+    sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:CLUSTER_SAMPLE]]
+    distinct, distances = len(np.unique(sample, axis=0)), pairwise_distances(sample)
+    fits = [KMeans(k, n_init=3, random_state=0).fit(sample) for k in CLUSTERS if k < distinct]
+    if not fits:
+        raise InputError("The stays are too few, or too alike, to form clusters.")
+    best = max(fits, key=lambda fit: silhouette_score(distances, fit.labels_, metric="precomputed"))
+    labels, clusters = best.predict(vectors), list[Subgroup]()
+    for label in np.argsort(-np.bincount(labels), kind="stable"):
+        group = Subgroup("", results.embeddings.rows[labels == label], descriptive=True)
+        leading = (portrait(results, group) or ["Cluster"])[0].partition(" against")[0]
+        name = free_name(leading[:1].upper() + leading[1:], (other.name for other in clusters))
+        clusters.append(replace(group, name=name, origin="A suggested cluster"))
+    return clusters
+
+
+def _bound(text: str, dates: bool) -> Bound:
+    if not text:
+        return None
+    if dates and not re.fullmatch(r"\d{4}(-\d\d){0,2}", text):
+        raise InputError(f"'{text}' is no date. Write it as 2021, 2021-03 or 2021-03-31.")
+    try:
+        return pd.Timestamp(text) if dates else float(text)
+    except ValueError as error:
+        raise InputError(f"'{text}' is no {'date' if dates else 'number'}.") from error

@@ -1,0 +1,134 @@
+"""Many ratios of sums over stays, compared between two groups by resampling people.
+
+Intervals come from a bootstrap of people. A difference is marked only if it passes two tests, each corrected
+for all the ratios at once:
+
+- The largest difference after shuffling the people between the groups (Westfall and Young's max-T) is rarely as
+  large. That is exact for groups that are alike, however skewed the counts.
+- It is large against its bootstrap error (Bonferroni). That holds where the groups differ in other ways, such as
+  in how many pairs a share rests on, which shuffling would blur.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse, special
+
+from drift.progress import Progress, part, silent
+
+ALPHA = 0.05
+BOOTSTRAPS, SHUFFLES = 300, 399
+CHUNK = 50
+FEWEST = 10
+"""People that a ratio must rest on."""
+
+Weights = tuple[np.ndarray, np.ndarray]
+"""How often each stay counts in the first group and in the second, in some draws: two of (stays, draws)."""
+
+
+@dataclass(frozen=True)
+class Ratios:
+    """Ratio k is the sum of the row `top[k]` of `counts`, divided by that of the row `bottom[k]`."""
+
+    counts: sparse.csr_array  # (rows, stays)
+    top: np.ndarray
+    bottom: np.ndarray
+
+    def of(self, weights: Weights) -> np.ndarray:
+        """(3, ratios, draws): the first group, the second, and their difference."""
+        sums = [self.counts @ each.astype(np.float32) for each in weights]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            first, second = (each[self.top].astype(float) / each[self.bottom] for each in sums)
+        return np.stack([first, second, first - second])
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The first axis of `value`, `low` and `high` is the first group, the second, and their difference."""
+
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    p_adjusted: np.ndarray
+    """NaN where it was not tested."""
+
+    @property
+    def marked(self) -> np.ndarray:
+        return self.p_adjusted <= ALPHA
+
+
+def contrast(
+    ratios: Ratios,
+    members: np.ndarray,
+    persons: np.ndarray,
+    testable: np.ndarray,
+    support: np.ndarray,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Contrast:
+    """`members` is (2, stays): who is in each group, and a stay may be in both.
+
+    `testable` marks the ratios that the correction covers, and must not depend on who is in which group.
+    `support` is the number of people that each ratio's error is estimated from.
+    """
+    rng, person = np.random.default_rng(seed), np.unique(persons, return_inverse=True)[1]
+    value = ratios.of((members[0, :, None], members[1, :, None]))[..., 0]
+
+    def draws(weights: Callable[..., Weights], count: int, report: Progress) -> Iterator[np.ndarray]:
+        for done in range(0, count, CHUNK):
+            report(done / count, "Resampling the patients")
+            yield ratios.of(weights(members, person, min(CHUNK, count - done), rng))
+
+    drawn = np.concatenate(list(draws(_bootstrap, BOOTSTRAPS, part(progress, 0, 0.4))), axis=2)
+    shuffled = np.concatenate(list(draws(_shuffle, SHUFFLES, part(progress, 0.4, 1))), axis=2)[2]
+    p = np.maximum(_max_t(value[2], shuffled, testable), _bonferroni(value[2], drawn[2], testable, support))
+    low, high = _percentiles(drawn, [ALPHA / 2, 1 - ALPHA / 2])
+    return Contrast(value, low, high, np.where(testable & (support >= FEWEST), p, np.nan))
+
+
+def _bootstrap(members: np.ndarray, person: np.ndarray, draws: int, rng: np.random.Generator) -> Weights:
+    """A person who is drawn brings all their stays, to whichever groups those are in."""
+    people = person.max() + 1
+    times = [np.bincount(rng.integers(people, size=people), minlength=people) for _ in range(draws)]
+    weights = np.array(times, dtype=np.float32).T[person]
+    return weights * members[0, :, None], weights * members[1, :, None]
+
+
+def _shuffle(members: np.ndarray, person: np.ndarray, draws: int, rng: np.random.Generator) -> Weights:
+    """People whose stays are all on one side trade sides. The others' stays trade among themselves."""
+    side = (members[0] + 2 * members[1]).astype(np.int8)  # first, second or both
+    side_of = np.zeros(person.max() + 1, dtype=np.int8)
+    side_of[person] = side
+    divided = np.bincount(person, side != side_of[person]) > 0
+    sides_of = np.tile(side_of, (draws, 1))
+    sides_of[:, ~divided] = rng.permuted(sides_of[:, ~divided], axis=1)
+    sides = sides_of[:, person]
+    stays = np.flatnonzero(divided[person])
+    stays = stays[np.argsort(person[stays], kind="stable")]
+    sides[:, stays] = side[stays][np.argsort(person[stays] + rng.random((draws, len(stays))), axis=1)]
+    sides = np.ascontiguousarray(sides.T)
+    return sides & 1, sides >> 1
+
+
+def _max_t(observed: np.ndarray, shuffled: np.ndarray, testable: np.ndarray) -> np.ndarray:
+    differences = np.abs(np.nan_to_num(np.column_stack([observed, shuffled])))
+    spread = np.sqrt((differences**2).mean(axis=1, keepdims=True))
+    t = differences / np.maximum(spread, 1e-12)
+    largest = t[testable].max(axis=0, initial=0)
+    return (largest >= t[:, :1] - 1e-9).mean(axis=1)
+
+
+def _bonferroni(
+    observed: np.ndarray, drawn: np.ndarray, testable: np.ndarray, people: np.ndarray
+) -> np.ndarray:
+    error = np.ma.masked_invalid(drawn).std(axis=1).filled(np.inf)
+    t = np.abs(np.nan_to_num(observed)) / np.maximum(error, 1e-12)
+    return np.minimum(2 * special.stdtr(np.maximum(people - 1, 1), -t) * testable.sum(), 1)
+
+
+def _percentiles(drawn: np.ndarray, shares: list[float]) -> list[np.ndarray]:
+    """Along the last axis, of the draws that are defined. Far quicker than `np.nanpercentile`."""
+    ordered, last = np.sort(drawn, axis=-1), np.isfinite(drawn).sum(axis=-1, keepdims=True) - 1
+    places = (np.rint(share * np.maximum(last, 0)).astype(int) for share in shares)
+    return [np.take_along_axis(ordered, place, axis=-1)[..., 0] for place in places]

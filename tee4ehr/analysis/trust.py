@@ -1,0 +1,208 @@
+"""Does the attention mean anything? The same stays are read by other seeds, and by an untrained network."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from drift.errors import InputError
+from drift.progress import Progress, part, silent
+from tee4ehr.analysis.attention import attention, batches, count_attention
+from tee4ehr.analysis.embeddings import model_rows, result_key
+from tee4ehr.analysis.patterns import Pattern
+from tee4ehr.analysis.removal import Removal, listed, removal
+from tee4ehr.analysis.resampling import FEWEST
+from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.settings import Frozen
+from tee4ehr.training.models import Model
+from tee4ehr.training.twin import train_twin, twins
+from tee4ehr.workspace import Workspace
+
+if TYPE_CHECKING:
+    from tee4ehr.model.network import Network
+
+FILE = "trust.json"
+MOST_STAYS = 2000
+GOOD, FAIR, CLEARLY = 0.7, 0.4, 0.2
+"""Agreements that count as good and as fair, and by how much one must pass the untrained network's."""
+
+
+class Reading(Frozen):
+    """What one network makes of the stays."""
+
+    name: str
+    source: str
+    """Identifies its weights."""
+    interaction: list[list[float | None]]
+    """I, without the cells that rest on few stays."""
+    removal: Removal | None
+
+    def measure(self, name: str) -> np.ndarray:
+        if name == "interaction":
+            return np.array(self.interaction, dtype=float)
+        if self.removal is None:
+            return np.full(np.shape(self.interaction), np.nan)
+        return np.where(np.array(self.removal.people) >= FEWEST, self.removal.effect, np.nan)
+
+
+class Trust(Frozen):
+    patterns: list[Pattern]
+    stays: int
+    own: Reading
+    untrained: Reading
+    others: list[Reading]
+
+    def agreement(self, other: Reading, measure: str) -> float:
+        """The correlation with this model's matrix, over their cells."""
+        ours, theirs = (each.measure(measure).ravel() for each in (self.own, other))
+        both = np.isfinite(ours + theirs)
+        if both.sum() < 3 or not (ours[both].std() and theirs[both].std()):
+            return np.nan
+        return float(np.corrcoef(ours[both], theirs[both])[0, 1])
+
+    def table(self) -> pd.DataFrame:
+        rows = [
+            (other.name, self.agreement(other, "interaction"), self.agreement(other, "removal"))
+            for other in (*self.others, self.untrained)
+        ]
+        return pd.DataFrame(rows, columns=["compared_with", "interaction", "removal"])
+
+    def sentences(self) -> list[str]:
+        verdicts = [
+            self._verdict("interaction", "Attention (I)"),
+            self._verdict("removal", "The removal measure"),
+        ]
+        return list(filter(None, [self._strongest(), *verdicts]))
+
+    def _verdict(self, measure: str, subject: str) -> str | None:
+        chance = self.agreement(self.untrained, measure)
+        if np.isnan(chance):
+            return None
+        seeds = [value for other in self.others if np.isfinite(value := self.agreement(other, measure))]
+        if not seeds:
+            return f"{subject} correlates {chance:.2f} with an untrained model's. No other seed is there to compare."
+        mean = float(np.mean(seeds))
+        if mean < FAIR:
+            verdict = "depends on the training run, so don't read much into single cells"
+        elif mean < chance + CLEARLY:
+            verdict = "repeats little better than without training, so it says little about what was learnt"
+        else:
+            verdict = "repeats well" if mean >= GOOD else "repeats only in part"
+        runs = "another training run" if len(seeds) == 1 else f"{len(seeds)} other training runs"
+        return f"{subject} {verdict}: it correlates {mean:.2f} with {runs}, and {chance:.2f} with an untrained model."
+
+    def _strongest(self) -> str | None:
+        if self.own.removal is None:
+            return None
+        effect, margin = self.own.measure("removal"), self.own.removal.margin
+        surely = np.nan_to_num(effect - margin)
+        if surely.max() <= 0:
+            return None
+        cell = np.unravel_index(surely.argmax(), surely.shape)
+        later, earlier = (self.patterns[number].short for number in cell)
+        kept, removed = (np.array(rates)[cell] for rates in (self.own.removal.kept, self.own.removal.removed))
+        return (
+            f"The strongest link that the model learnt is {earlier}, then {later}. Just after {earlier} it expects "
+            f"{later} at a rate of {kept:.1f} a day, and with that {earlier} removed, {removed:.1f} "
+            f"(a gap of {surely[cell]:.1f} to {(effect + margin)[cell]:.1f})."
+        )
+
+
+def trust(
+    workspace: Workspace,
+    model: Model,
+    cohort: Cohort,
+    against: Sequence[Model] = (),
+    progress: Progress = silent,
+    *,
+    another_seed: bool = False,
+) -> Trust:
+    """The stored check, after adding the workspace's other seeds, the models in `against` and, with
+    `another_seed`, a network that is trained for the purpose."""
+    stored = stored_trust(workspace, model, cohort)
+    reading = part(progress, 0, 0.15) if another_seed else progress
+    known = {other.source for other in stored.others} if stored else set()
+    new = {other.fingerprint: other for other in (*twins(workspace, model, cohort), *against)}
+    new = {source: other for source, other in new.items() if source not in {*known, model.fingerprint}}
+    found = stored or _first_check(workspace, model, cohort, part(reading, 0, 2 / (2 + len(new))))
+    others = list(found.others)
+    for place, (source, other) in enumerate(new.items(), 2):
+        step = part(reading, place / (2 + len(new)), (place + 1) / (2 + len(new)))
+        others.append(
+            _read(f"The model {other.name}", source, other, other.network, cohort, found.patterns, step)
+        )
+    if another_seed:
+        seed = (model.card.seed + 1000 + len(others)) % 2**32
+        with tempfile.TemporaryDirectory(dir=workspace.folder("scratch"), prefix="twin-") as folder:
+            twin = train_twin(workspace, model, cohort, seed, Path(folder), part(progress, 0.15, 0.95))
+            step = part(progress, 0.95, 1)
+            others.append(
+                _read(f"Seed {seed}", twin.fingerprint, twin, twin.network, cohort, found.patterns, step)
+            )
+    if not workspace.read_only and (stored is None or others != stored.others):
+        meanwhile = stored_trust(workspace, model, cohort) or found
+        others = list({other.source: other for other in (*meanwhile.others, *others)}.values())
+        with workspace.create("derived", _key(model, cohort), force=True) as target:
+            (target / FILE).write_bytes(
+                found.model_copy(update={"others": others}).model_dump_json().encode()
+            )
+    return found.model_copy(update={"others": others})
+
+
+def stored_trust(workspace: Workspace, model: Model, cohort: Cohort) -> Trust | None:
+    folder = workspace.find("derived", _key(model, cohort))
+    return Trust.model_validate_json((folder / FILE).read_bytes()) if folder else None
+
+
+def _first_check(workspace: Workspace, model: Model, cohort: Cohort, progress: Progress) -> Trust:
+    import torch
+
+    from tee4ehr.model.network import Network
+
+    card, patterns = model.card, attention(workspace, model, cohort).patterns
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(card.seed + 999)  # not where this model's training began
+        blank = Network(card.recipe.architecture, card.inputs.sizes).eval()
+    first, *rest = model.risk.networks
+    names = ["This model", "An untrained model", *(f"Its network {place + 2}" for place in range(len(rest)))]
+    own, untrained, *others = (
+        _read(
+            name, name, model, network, cohort, patterns, part(progress, n / len(names), (n + 1) / len(names))
+        )
+        for n, (name, network) in enumerate(zip(names, [first, blank, *rest], strict=True))
+    )
+    return Trust(patterns=patterns, stays=len(_sample(cohort)), own=own, untrained=untrained, others=others)
+
+
+def _read(
+    name: str,
+    source: str,
+    model: Model,
+    network: "Network",
+    cohort: Cohort,
+    patterns: list[Pattern],
+    progress: Progress,
+) -> Reading:
+    if not {lab for pattern in patterns for lab in pattern.variables} <= set(model.card.inputs.marks):
+        raise InputError(f"The model '{model.name}' doesn't read the same labs, so it can't be compared.")
+    rows, size = _sample(cohort), len(patterns)
+    read = list(batches(model, cohort, rows, None, progress))
+    counted = count_attention(network, read, model, patterns)
+    enough = np.bincount(counted.pairs["cell"], minlength=size * size).reshape(size, size) >= FEWEST
+    return Reading(
+        name=name,
+        source=source,
+        interaction=listed(np.where(enough, counted.aggregate(rows).interaction, np.nan)),
+        removal=removal(network, read, model, cohort, patterns),
+    )
+
+
+def _sample(cohort: Cohort) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(model_rows(cohort))[:MOST_STAYS])
+
+
+def _key(model: Model, cohort: Cohort) -> str:
+    return result_key("trust", model, cohort, None)
