@@ -53,10 +53,17 @@ def import_cohort(
     path: Annotated[
         Path,
         typer.Argument(
-            help="PhysioNet 2012 or 2019, whole or one set, or event sequences in EasyTPP's JSON."
+            help="PhysioNet 2012 or 2019, event sequences in EasyTPP's JSON, "
+            "or a table with the columns patient_id, time, variable and value."
         ),
     ],
     name: Annotated[str, typer.Option(metavar="COHORT", help="What to call the cohort.")],
+    patients: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="For a long table: patient_id, outcome and facts known at admission."
+        ),
+    ] = None,
     protocol: Annotated[
         str | None,
         typer.Option(
@@ -71,7 +78,7 @@ def import_cohort(
     from tee4ehr.workspace.store import Workspace
 
     with working() as progress:
-        cohort = _import(Workspace.open(), path, name, force, progress, protocol)
+        cohort = _import(Workspace.open(), path, name, force, progress, protocol, patients)
     show(_counts(cohort), _summary(cohort), as_json)
 
 
@@ -82,11 +89,12 @@ def _import(
     force: bool,
     progress: Progress,
     protocol: str | None = None,
+    patients: Path | None = None,
 ) -> "Cohort":
     from tee4ehr.readers import read
 
     workspace.check_name("cohort", name, force=force)
-    draft = read(path, part(progress, 0, 0.6), protocol)
+    draft = read(path, part(progress, 0, 0.6), protocol, patients)
     progress(0.6, "Storing the cohort")
     return workspace.add_cohort(name, draft, force=force)
 

@@ -21,7 +21,11 @@ def is_folder_or_archive(path: Path) -> bool:
 
 
 def members(source: Path, pattern: re.Pattern[str]) -> Members:
-    """The files at any depth whose names match. An archive is read in memory, never unpacked."""
+    """The files at any depth whose names match, or the file itself. An archive is never unpacked to disk."""
+    if source.is_file() and pattern.fullmatch(source.name):
+        _check_size(source, source.stat().st_size)
+        yield PurePath(source.name), source.read_bytes()
+        return
     if source.is_dir():
         for file in sorted(source.rglob("*")):
             if pattern.fullmatch(file.name):

@@ -14,7 +14,8 @@ from tee4ehr.readers.physionet2012.records import parse_records
 __all__ = ["LOOKS_LIKE", "read", "recognises"]
 
 LOOKS_LIKE = (
-    "PhysioNet 2012: set-a, set-b or set-c as .tar.gz, .zip or a folder, or the folder that holds them"
+    "PhysioNet 2012: set-a, set-b or set-c as .tar.gz, .zip or a folder, the folder that holds them, "
+    "or one stay's file"
 )
 
 

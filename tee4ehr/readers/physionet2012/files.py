@@ -44,7 +44,7 @@ def find_files(path: Path, progress: Progress) -> tuple[dict[str, Record], list[
 
 def _sets(path: Path) -> list[Path]:
     if not path.is_dir():
-        return [path] if _is_set(path) else []
+        return [path] if _is_set(path) or RECORD.fullmatch(path.name) else []
     entries = sorted(path.iterdir())
     if any(RECORD.fullmatch(entry.name) for entry in entries):
         return [path]

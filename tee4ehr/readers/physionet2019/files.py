@@ -32,7 +32,7 @@ def find_records(path: Path) -> Iterator[tuple[str, bytes]]:
 
 def _sets(path: Path) -> list[Path]:
     if not path.is_dir():
-        return [path] if _is_set(path) else []
+        return [path] if _is_set(path) or RECORD.fullmatch(path.name) else []
     entries = sorted(path.iterdir())
     if any(RECORD.fullmatch(entry.name) for entry in entries):
         return [path]
