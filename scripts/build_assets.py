@@ -10,25 +10,46 @@ import tempfile
 from pathlib import Path
 
 from drift.progress import Progress, part
-from tee4ehr.analysis.drift import cohort_drift
+from tee4ehr.analysis.monitoring import monitor
 from tee4ehr.analysis.prepare import prepare
+from tee4ehr.analysis.trust import trust
 from tee4ehr.cli.console import working
+from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.simulated import simulate_hospital
 from tee4ehr.locations import shipped_folder
 from tee4ehr.readers import read
+from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
 from tee4ehr.workspace.store import FOLDERS, Workspace
 
 DEMO, P12 = "demo", "physionet2012"
+SMALL = {"baseline": False, "state_width": 32, "hidden_width": 32}
+RIVALS = {
+    "demo-dam-alone": Options(variant="dam", epochs=5, settings=SMALL),
+    "demo-self-supervised": Options(self_supervised=True, epochs=5, settings=SMALL),
+}
+"""Models to compare with. They have the demo model's seed, and so its split. Narrow ones ship small."""
 
 
 def build_demo(workspace: Workspace, progress: Progress) -> list[Path]:
     progress(0, "Simulating the hospital")
     cohort = workspace.add_cohort(DEMO, simulate_hospital())
-    cohort_drift(workspace, cohort, progress=part(progress, 0.05, 0.15))
-    model = train(workspace, cohort, DEMO, progress=part(progress, 0.15, 0.7))
-    prepare(workspace, model, cohort, part(progress, 0.7, 1))
-    return [cohort.folder, model.folder, workspace.folder(FOLDERS["derived"])]
+    model = train(workspace, cohort, DEMO, progress=part(progress, 0.05, 0.6))
+    monitor(workspace, model, cohort, progress=part(progress, 0.6, 0.7))
+    prepare(workspace, model, cohort, part(progress, 0.7, 0.75))
+    trust(workspace, model, cohort, progress=part(progress, 0.75, 0.85), another_seed=True)
+    rivals = build_rivals(workspace, cohort, part(progress, 0.85, 1))
+    return [cohort.folder, model.folder, *rivals, workspace.folder(FOLDERS["derived"])]
+
+
+def build_rivals(workspace: Workspace, cohort: Cohort, progress: Progress) -> list[Path]:
+    folders = []
+    for done, (name, options) in enumerate(RIVALS.items()):
+        step = part(progress, done / len(RIVALS), (done + 1) / len(RIVALS))
+        model = train(workspace, cohort, name, options, progress=part(step, 0, 0.6))
+        prepare(workspace, model, cohort, part(step, 0.6, 1), methods=["tsne"])
+        folders.append(model.folder)
+    return folders
 
 
 def build_weights(workspace: Workspace, source: Path, progress: Progress) -> list[Path]:

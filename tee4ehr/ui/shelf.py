@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 @dataclass(frozen=True)
 class Shelf(Generic[Item]):
     items: dict[str, Item]
-    """By name: the user's, newest first, and then the shipped ones."""
+    """By name: the user's, newest first, and then the shipped ones in alphabetical order."""
     damaged: list[str]
     """A message for each that can't be opened."""
 
@@ -44,7 +44,7 @@ def _shelf(workspace: Workspace, kind: Kind, opener: Callable[[Workspace, str, i
     folders = filter(None, (workspace.find(kind, name) for name in workspace.names(kind)))
     found = [(path.parents[1] == workspace.root, path.stat().st_mtime_ns, path.name) for path in folders]
     shelf: Shelf[Item] = Shelf({}, [])
-    for _, written, name in sorted(found, reverse=True):
+    for _, written, name in sorted(found, key=lambda each: -each[1] if each[0] else 0):
         try:
             shelf.items[name] = opener(workspace, name, written)
         except InputError as error:
