@@ -1,6 +1,8 @@
 import streamlit as st
 
 from tee4ehr.analysis.neighbors import neighbors
+from tee4ehr.analysis.patient.pool import Pool
+from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.ui import similar
 from tee4ehr.ui.results import require_results
 from tee4ehr.ui.selections import selections
@@ -13,7 +15,9 @@ patient, summary, small_map = st.columns(3)
 with patient:
     row = similar.choose_stay(results, picked)
     similar.describe_stay(results, row)
-found = neighbors(results.embeddings, results.cohort, results.cohort.patients["patient_id"].iloc[row])
+found = neighbors(
+    Pool(results.model, results.cohort, None, results.embeddings), Patient.at(results.cohort, row)
+)
 with summary:
     similar.what_happened(results, found)
 with small_map:

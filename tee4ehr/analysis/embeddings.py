@@ -41,7 +41,7 @@ def embeddings(
     """The stored embeddings, computed first if need be."""
 
     def compute(folder: Path) -> None:
-        np.savez_compressed(folder / FILE, **_embed(model, cohort, until, progress))
+        np.savez_compressed(folder / FILE, **embed_rows(model, cohort, model_rows(cohort), until, progress))
 
     return _load(workspace.derived(result_key("embeddings", model, cohort, until), compute))
 
@@ -66,7 +66,15 @@ def model_rows(cohort: Cohort) -> np.ndarray:
     return np.flatnonzero(cohort.eligible)
 
 
-def _embed(model: Model, cohort: Cohort, until: float | None, progress: Progress) -> dict[str, Any]:
+def embedding(model: Model, pattern: np.ndarray, physiology: np.ndarray) -> np.ndarray:
+    """From the network's two read-outs."""
+    return np.hstack([model.card.pattern(pattern), PHYSIOLOGY_WEIGHT * model.card.physiology(physiology)])
+
+
+def embed_rows(
+    model: Model, cohort: Cohort, rows: np.ndarray, until: float | None, progress: Progress
+) -> dict[str, Any]:
+    """The arrays of `Embeddings`, for these stays."""
     from scipy.special import expit
 
     from tee4ehr.training.readout import in_row_order, model_passes
@@ -74,7 +82,7 @@ def _embed(model: Model, cohort: Cohort, until: float | None, progress: Progress
     card, horizon = model.card, model.horizon(cohort, until)
     rows, risk, baseline, pattern, physiology = in_row_order(
         (rows, model.risk(batch, out), model.risk.baseline(batch), out.pattern[:, 0], out.physiology[:, 0])
-        for rows, batch, out in model_passes(model, cohort, model_rows(cohort), until, progress)
+        for rows, batch, out in model_passes(model, cohort, rows, until, progress)
     )
     counts = [
         cohort.events(stays, horizon).counts(len(stays)).astype(np.int32) for stays in cohort.blocks(rows)
@@ -83,7 +91,7 @@ def _embed(model: Model, cohort: Cohort, until: float | None, progress: Progress
         "rows": rows,
         "risk": risk[:, 0].astype(np.float32),
         "baseline": np.where(horizon == card.window, expit(baseline[:, 0]), np.nan).astype(np.float32),
-        "vectors": np.hstack([card.pattern(pattern), PHYSIOLOGY_WEIGHT * card.physiology(physiology)]),
+        "vectors": embedding(model, pattern, physiology),
         "counts": np.concatenate(counts),
     }
 

@@ -1,33 +1,63 @@
 """The stays nearest to a patient's, by exact Euclidean distance in the embedding."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
-from tee4ehr.analysis.embeddings import Embeddings
+from drift.tables import as_text, find_column
+from tee4ehr.analysis.patient.pool import Match, Pool
+from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.cohort import Cohort
 
 
-def neighbors(embeddings: Embeddings, cohort: Cohort, patient_id: str, k: int = 10) -> pd.DataFrame:
-    """The `k` nearest stays, nearest first. The same person's stays are never among them."""
-    if k < 1:
-        raise InputError("Ask for at least one neighbor.")
-    row = cohort.row_of(patient_id)
-    if not cohort.eligible[row]:
-        raise InputError(f"The stay '{patient_id}' ended or reached the outcome inside the model's window.")
-    own = np.searchsorted(embeddings.rows, row)
-    distance = np.linalg.norm(embeddings.vectors - embeddings.vectors[own], axis=1)
-    others = np.flatnonzero(cohort.persons[embeddings.rows] != cohort.persons[row])
-    nearest = others[np.argsort(distance[others], kind="stable")[:k]]
-    rows = embeddings.rows[nearest]
+@dataclass(frozen=True)
+class Search:
+    k: int = 10
+    match: Match = "both"
+    same: tuple[str, ...] = ()
+    """Columns in which a neighbor must equal the patient."""
+    within: tuple[tuple[str, float, float], ...] = ()
+    """Columns, each with the lowest and the highest value that a neighbor may have."""
+
+    def __post_init__(self) -> None:
+        if self.k < 1:
+            raise InputError("Ask for at least one neighbor.")
+
+    def allows(self, cohort: Cohort, patient: Patient) -> np.ndarray:
+        """Marks the stays that pass the filters. The same person's stays never do."""
+        allowed = ~patient.own_stays(cohort)
+        for name in self.same:
+            column = _admission_column(cohort, name)
+            own = as_text(pd.Series([patient.facts.get(column.name)], dtype=object)).str.casefold().iloc[0]
+            if pd.isna(own):
+                raise InputError(f"This patient's '{column.name}' is unknown, so no stay can share it.")
+            allowed &= (as_text(column).str.casefold() == own).to_numpy()
+        for name, low, high in self.within:
+            column = _admission_column(cohort, name)
+            if not pd.api.types.is_numeric_dtype(column):
+                raise InputError(f"The column '{column.name}' holds no numbers, so it has no range.")
+            allowed &= column.astype(float).between(low, high).to_numpy()
+        return allowed
+
+
+def neighbors(pool: Pool, patient: Patient, search: Search | None = None) -> pd.DataFrame:
+    """Nearest first. There are fewer than `k` where the filters leave fewer."""
+    search, cohort, embedded = search or Search(), pool.cohort, pool.embeddings
+    own, half = pool.position(patient), pool.half(search.match)
+    distance = np.linalg.norm(embedded.vectors[:, half] - own.vector[half], axis=1)
+    others = np.flatnonzero(search.allows(cohort, patient)[pool.rows])
+    nearest = others[np.argsort(distance[others], kind="stable")[: search.k]]
+    rows = pool.rows[nearest]
     return pd.DataFrame(
         {
             "patient_id": cohort.patients["patient_id"].array[rows],
             "row": rows,
             "distance": distance[nearest],
-            "pattern_similarity": pattern_similarity(embeddings.counts[own], embeddings.counts[nearest]),
+            "pattern_similarity": pattern_similarity(own.counts, embedded.counts[nearest]),
             "outcome": cohort.outcomes[rows],
-            "risk": embeddings.risk[nearest],
+            "risk": embedded.risk[nearest],
         }
     )
 
@@ -38,3 +68,16 @@ def pattern_similarity(counts: np.ndarray, others: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         cosine = np.vecdot(counts, others) / np.sqrt(np.vecdot(counts, counts) * np.vecdot(others, others))
     return np.minimum(cosine, 1)
+
+
+def admission_columns(cohort: Cohort) -> list[str]:
+    """What a search may filter on. Any other column could tell how a stay ended."""
+    places = (name for name in ("site", "hospital") if name in cohort.patients)
+    return list(dict.fromkeys([*cohort.settings.inputs, *places]))
+
+
+def _admission_column(cohort: Cohort, name: str) -> pd.Series:
+    found, known = find_column(cohort.patients, name), admission_columns(cohort)
+    if found not in known:
+        raise InputError(f"Filter on what is known at admission: {', '.join(known) or 'here, nothing'}.")
+    return cohort.patients[found]

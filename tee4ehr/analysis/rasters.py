@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tee4ehr.cohort import Cohort
+from tee4ehr.analysis.patient.record import Patient
+from tee4ehr.cohort import Cohort, Events, Stays
 
 SAME_TIME = 3.0
 """Panels at most this many hours apart, counted from each admission, are at the same point of the stay."""
@@ -18,21 +19,29 @@ class Raster:
     shared: np.ndarray  # (E,) bool
 
 
-def rasters(cohort: Cohort, row: int, others: Sequence[int]) -> list[Raster]:
-    """The raster of the stay in `row`, then those of the `others`, over the hours that a model reads.
+def rasters(patient: Patient, cohort: Cohort, others: Sequence[int], hour: float | None) -> list[Raster]:
+    """The patient's whole stay, then those of the `others`. Only panels up to the hour can be shared.
 
     A panel is shared when the other stay had exactly the same labs together at the same point of its stay.
-    The first stay is compared with all the others, and each of those with the first.
+    The patient is compared with all the others, and each of those with the patient.
     """
-    stays = cohort.stays([row, *others])
-    events = cohort.events(stays)
-    pattern = np.unique(events.marks, axis=0, return_inverse=True)[1]
-    own, *theirs = (np.flatnonzero(stays.rows[events.stay] == each) for each in (row, *others))
+    stays = cohort.stays(others)
+    mine, events = _all_events(cohort, patient.stay), _all_events(cohort, stays)
+    hours, marks = np.r_[mine.hour, events.hour], np.vstack([mine.marks, events.marks])
+    owner = np.r_[np.full(len(mine.hour), -1), stays.rows[events.stay]]
+    pattern = np.unique(marks, axis=0, return_inverse=True)[1] if len(marks) else owner
+    past = hours <= (np.inf if hour is None else hour)
 
-    shared = np.zeros(len(events.hour), dtype=bool)
-    for other in theirs:
+    shared, own = np.zeros(len(hours), dtype=bool), np.flatnonzero(past & (owner == -1))
+    for other in (np.flatnonzero(past & (owner == row)) for row in others):
         same_labs = pattern[own, None] == pattern[other]
-        match = same_labs & (np.abs(events.hour[own, None] - events.hour[other]) <= SAME_TIME)
+        match = same_labs & (np.abs(hours[own, None] - hours[other]) <= SAME_TIME)
         shared[own] |= match.any(axis=1)
         shared[other] = match.any(axis=0)
-    return [Raster(events.hour[each], events.marks[each], shared[each]) for each in (own, *theirs)]
+    return [Raster(hours[owner == row], marks[owner == row], shared[owner == row]) for row in (-1, *others)]
+
+
+def _all_events(cohort: Cohort, stays: Stays) -> Events:
+    is_event = np.array([variable.event for variable in cohort.settings.variables], dtype=bool)
+    mark_of = np.where(is_event, np.cumsum(is_event) - 1, -1)
+    return stays.events(mark_of, int(is_event.sum()), np.full(len(stays), np.inf))

@@ -10,7 +10,7 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (app, data, models, tune, card, results, maps, drift):
+for group in (app, data, models, tune, card, results, patient, maps, drift):
     cli.add_typer(group.commands)
 
 

@@ -44,33 +44,6 @@ def embed(
 
 
 @commands.command()
-def neighbors(
-    model: ModelName,
-    cohort: CohortName,
-    patient: Annotated[str, typer.Argument(help="The id of a stay.")],
-    k: Annotated[int, typer.Option("-k", help="How many neighbors.")] = 10,
-    until: Until = None,
-    as_json: Json = False,
-) -> None:
-    """List the stays most like a patient's."""
-    with working() as progress:
-        from tee4ehr.analysis.embeddings import embeddings
-        from tee4ehr.analysis.neighbors import neighbors
-
-        workspace, trained, stays = open_pair(model, cohort)
-        stays.row_of(patient)
-        found = neighbors(embeddings(workspace, trained, stays, until, progress), stays, patient, k)
-    found = found.assign(trained_on=trained.seen(stays)[found["row"]]).drop(columns="row")
-    found = found.astype({"outcome": "Int64"})
-    result = {
-        "patient_id": patient,
-        "simulated": stays.settings.simulated,
-        "neighbors": found.to_dict("records"),
-    }
-    show(result, [*simulated_note(stays), found.to_string(index=False, float_format=number)], as_json)
-
-
-@commands.command()
 def attention(
     model: ModelName, cohort: CohortName, where: Where = None, until: Until = None, as_json: Json = False
 ) -> None:

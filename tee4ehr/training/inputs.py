@@ -123,7 +123,7 @@ class Inputs(Frozen):
         """Each variable's place among the model's, or -1 where it is new or in another unit."""
         position = places(self.variables, [variable.name for variable in variables])
         units = [*self.units, ""]
-        same = [_same_unit(units[index], each.unit) for index, each in zip(position, variables, strict=True)]
+        same = [same_unit(units[index], each.unit) for index, each in zip(position, variables, strict=True)]
         return np.where(same, position, -1).astype(np.int32)
 
     def mark_positions(self, variables: Sequence[Variable]) -> np.ndarray:
@@ -175,7 +175,7 @@ def places(among: Sequence[str], names: Sequence[str]) -> np.ndarray:
     return np.array([exact.get(name, folded.get(name.casefold(), -1)) for name in names], dtype=int)
 
 
-def _same_unit(first: str, second: str) -> bool:
+def same_unit(first: str, second: str) -> bool:
     """A unit that isn't stated agrees with any."""
     return len({"".join(unit.casefold().split()) for unit in (first, second) if unit}) < 2
 

@@ -7,6 +7,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from tee4ehr.analysis.maps import METHODS
 from tee4ehr.analysis.neighbors import neighbors
+from tee4ehr.analysis.patient.pool import Pool
+from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import stored_prepared
 from tee4ehr.cohort.simulated import TRUTHS
 from tee4ehr.training.models import load_model
@@ -28,7 +30,8 @@ def kinds(demo):
 @pytest.mark.parametrize("kind", TRUTHS.kinds.habits)
 def test_a_held_out_stays_neighbors_are_of_its_kind(demo, kinds, kind):
     ids = demo.cohort.patients["patient_id"][(demo.roles == "test") & (kinds == kind)].head(30)
-    found = np.concatenate([neighbors(demo.embeddings, demo.cohort, each)["row"] for each in ids])
+    pool = Pool(demo.model, demo.cohort, 48, demo.embeddings)
+    found = np.concatenate([neighbors(pool, Patient.of(demo.cohort, each))["row"] for each in ids])
     assert np.mean(kinds[found] == kind) > 0.8 > 2 * np.mean(kinds == kind)
 
 

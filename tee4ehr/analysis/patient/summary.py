@@ -1,0 +1,65 @@
+"""What was known of a patient at an hour, in a clinician's words."""
+
+import numpy as np
+import pandas as pd
+
+from tee4ehr.analysis.neighbors import admission_columns
+from tee4ehr.analysis.patient.record import Patient
+from tee4ehr.cohort import Stays, Variable
+from tee4ehr.training.models import Model
+
+
+def static_facts(patient: Patient) -> dict[str, str]:
+    """The facts known at admission, by label."""
+    facts = {}
+    for name in admission_columns(patient.cohort):
+        value, column = patient.facts[name], patient.settings.columns.get(name)
+        if pd.notna(value):
+            text = value if isinstance(value, str) else amount(float(value))
+            facts[column.label or name if column else name] = (
+                f"{text} {column.unit if column else ''}".strip()
+            )
+    return facts
+
+
+def readings(model: Model, patient: Patient, hour: float | None) -> pd.DataFrame:
+    """A row per variable with a value known by the hour. `score` is the latest's normal score in training."""
+    table = latest_values(model, patient.stay, patient.settings.variables, hour)
+    return table.drop(columns=["stay", "variable"]).reset_index(drop=True)
+
+
+def latest_values(
+    model: Model, stays: Stays, variables: tuple[Variable, ...], hour: float | None
+) -> pd.DataFrame:
+    """As `readings`, with a row per `stay` and `variable`."""
+    known = (stays.known <= (np.inf if hour is None else hour)) & ~np.isnan(stays.value)
+    values = pd.DataFrame(
+        {name: getattr(stays, name)[known] for name in ("stay", "variable", "hour", "value")}
+    )
+    table = values.groupby(["stay", "variable"], as_index=False).agg(
+        latest=("value", "last"),
+        hour=("hour", "last"),
+        lowest=("value", "min"),
+        highest=("value", "max"),
+        readings=("value", "size"),
+    )
+    inputs, described = model.card.inputs, [variables[index] for index in table["variable"]]
+    place = inputs.positions(variables)[table["variable"].to_numpy()]
+    score = np.full(len(table), np.nan)
+    score[place >= 0] = inputs.scaled(place[place >= 0], table["latest"].to_numpy()[place >= 0])
+    table.insert(0, "name", [each.title for each in described])
+    return table.assign(
+        unit=[each.unit for each in described],
+        vital=np.array([not each.event for each in described], dtype=bool),
+        score=score,
+    )
+
+
+def amount(value: float) -> str:
+    """Three digits, or the whole number."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def panel_name(marks: np.ndarray, labs: list[Variable]) -> str:
+    """Names one event by the groups of its labs."""
+    return " + ".join(dict.fromkeys(labs[lab].panel or labs[lab].title for lab in np.flatnonzero(marks)))
