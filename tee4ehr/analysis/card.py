@@ -161,7 +161,8 @@ def shared_rows(models: Sequence[Model], cohort: Cohort) -> np.ndarray:
 
 def side_by_side(models: Sequence[Model], cohort: Cohort, embedded: Sequence[Embeddings]) -> Comparison:
     rows = shared_rows(models, cohort)
-    sample, entries, first = _sample(cohort, rows), [], None
+    sample, first = _sample(cohort, rows), None
+    entries: list[Entry] = []
     for model, each in zip(models, embedded, strict=True):
         entry = Entry(model=model.name, hours=model.horizon(cohort))
         if model.card.has_risk and sample.enough:

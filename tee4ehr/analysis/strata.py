@@ -22,7 +22,7 @@ OTHER, UNKNOWN = "Other", "Not recorded"
 
 def strata(cohort: Cohort, rows: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
     """For each fact and level that occurs, which of the `rows` have it."""
-    found = {}
+    found: dict[tuple[str, str], np.ndarray] = {}
     for fact, pattern in NAMES.items():
         for name in cohort.patients:
             column, values = cohort.settings.columns.get(name, Column()), cohort.patients[name].iloc[rows]

@@ -8,11 +8,10 @@ from plotly.colors import hex_to_rgb
 from drift.style import BLUE, GREY, ORANGE
 from tee4ehr.analysis.bootstrap import Curve
 from tee4ehr.analysis.card import Performance, RiskCard
-from tee4ehr.figures.labels import margins
 
 
 def roc_figure(card: RiskCard) -> go.Figure:
-    figure = _canvas("False alarms (1 − specificity)", "Outcomes found (sensitivity)", "Chance", (0, 1))
+    figure = _canvas("False alarms (1 − specificity)", "Outcomes found (sensitivity)", (0, 1))
     for name, colour, each in _risks(card):
         _band(figure, each.roc, name, colour)
     return figure
@@ -20,14 +19,14 @@ def roc_figure(card: RiskCard) -> go.Figure:
 
 def precision_recall_figure(card: RiskCard) -> go.Figure:
     rate = card.positives / card.patients
-    figure = _canvas("Outcomes found (recall)", "Alarms that are right (precision)", "Chance", (rate, rate))
+    figure = _canvas("Outcomes found (recall)", "Alarms that are right (precision)", (rate, rate))
     for name, colour, each in _risks(card):
         _band(figure, each.precision_recall, name, colour)
     return figure
 
 
 def calibration_figure(card: RiskCard) -> go.Figure:
-    figure, reach = _canvas("Predicted risk", "Share with the outcome", "Ideal", (0, 1)), 0.0
+    figure, reach = _canvas("Predicted risk", "Share with the outcome", (0, 1)), 0.0
     for name, colour, each in _risks(card):
         curve = each.calibration
         bars = {
@@ -75,19 +74,16 @@ def _line(curve: Curve, name: str, colour: str) -> go.Scatter:
     )
 
 
-def _canvas(across: str, up: str, reference: str, ends: tuple[float, float]) -> go.Figure:
+def _canvas(across: str, up: str, ends: tuple[float, float]) -> go.Figure:
     dotted = {"color": GREY, "dash": "dot", "width": 1}
     axis = {"range": (-0.02, 1.02), "tickformat": ".0%", "fixedrange": True, "zeroline": False}
     return go.Figure(
-        go.Scatter(x=(0, 1), y=ends, name=reference, mode="lines", line=dotted, hoverinfo="skip"),
+        go.Scatter(x=(0, 1), y=ends, mode="lines", line=dotted, hoverinfo="skip", showlegend=False),
         layout={
             "height": 280,
-            "margin": margins(left=58, right=16, top=26, bottom=48),
+            "margin": {"l": 0, "r": 16, "t": 30, "b": 0},
             "xaxis": axis | {"title": {"text": across, "font": {"size": 12}}},
             "yaxis": axis | {"title": {"text": up, "font": {"size": 12}}},
-            "legend": {
-                **{"orientation": "h", "xref": "container", "x": 0, "y": 1, "yanchor": "bottom"},
-                **{"traceorder": "reversed", "font": {"size": 11}},
-            },
+            "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
         },
     )

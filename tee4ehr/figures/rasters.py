@@ -45,7 +45,7 @@ def raster_figure(
                 marker={"symbol": "square", "size": 6 if shared else 4, "color": ORANGE if shared else BLUE},
                 name=legend[shared],
                 legendgroup=legend[shared],
-                showlegend=panel == 0,
+                showlegend=not any(len(each.x) for each in figure.select_traces({"name": legend[shared]})),
                 hovertemplate=f"%{{text}} after %{{x:.1f}} {words.time_unit}<extra></extra>",
             )
         name, *facts = (clipped(line, 24) for line in heading)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from filelock import FileLock, Timeout
@@ -178,7 +178,9 @@ def _check_same(study: optuna.Study, identity: dict[str, Any]) -> None:
 
 
 @contextmanager
-def _journal(workspace: Workspace, name: str, direction: str) -> Iterator[optuna.Study]:
+def _journal(
+    workspace: Workspace, name: str, direction: Literal["minimize", "maximize"]
+) -> Iterator[optuna.Study]:
     folder = workspace.folder(FOLDERS["study"]) / name
     folder.mkdir(mode=0o700, exist_ok=True)
     # The system frees this lock at a kill. Optuna's own would stay, and hold up the next run.

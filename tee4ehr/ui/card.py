@@ -130,7 +130,7 @@ def _curves(risk: cards.RiskCard) -> None:
             if each
         ]
     )
-    st.caption(INTERVALS)
+    st.caption(f"The dotted line is chance in the first two charts, and the ideal in the third. {INTERVALS}")
 
 
 def _strata(risk: cards.RiskCard, cohort: Cohort) -> None:
