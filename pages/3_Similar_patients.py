@@ -1,26 +1,54 @@
 import streamlit as st
 
-from tee4ehr.analysis.neighbors import neighbors
-from tee4ehr.analysis.patient.pool import Pool
-from tee4ehr.analysis.patient.record import Patient
-from tee4ehr.ui import similar
+from tee4ehr.ui.patient import neighbor_tabs, overview, own_tabs
+from tee4ehr.ui.patient.question import ask
 from tee4ehr.ui.results import require_results
-from tee4ehr.ui.selections import selections
+from tee4ehr.ui.sharing import keep
 from tee4ehr.ui.shell import start_page
 
-results = require_results(start_page("Similar patients"))
-picked = selections(results.cohort)
+TABS = [
+    "Side by side",
+    "Why these?",
+    "Can I trust it?",
+    "Two models",
+    "On the map",
+    "All values",
+    "Next labs",
+    "Attention",
+]
 
-patient, summary, small_map = st.columns(3)
-with patient:
-    row = similar.choose_stay(results, picked)
-    similar.describe_stay(results, row)
-found = neighbors(
-    Pool(results.model, results.cohort, None, results.embeddings), Patient.at(results.cohort, row)
-)
-with summary:
-    similar.what_happened(results, found)
-with small_map:
-    similar.draw_locator(results, picked, row, found)
-similar.draw_rasters(results, row, found)
-similar.list_neighbors(results, found)
+page = start_page("Similar patients")
+results = require_results(page)
+
+with page.plain_errors():
+    question = ask(results)
+    patient, risk, answer = st.columns(3, border=True, gap="xsmall")
+    with patient, st.container(gap="xsmall"):
+        overview.patient_card(question)
+    with answer, st.container(gap="xxsmall"):
+        found, checked = overview.answer_card(page.workspace, question)
+
+    opened = keep("tab", TABS, TABS[0], lambda name: str(TABS.index(name)))
+    with st.tabs(TABS, key="tab", on_change="rerun")[TABS.index(opened)], page.plain_errors():
+        match opened:
+            case "All values":
+                own_tabs.all_values(question)
+            case "Next labs":
+                own_tabs.next_labs(question)
+            case "Attention":
+                own_tabs.attention(question)
+            case _ if found is None:
+                st.caption("This shows once there are neighbors.")
+            case "Side by side":
+                neighbor_tabs.side_by_side(question, found)
+            case "Why these?":
+                neighbor_tabs.why_these(question, found)
+            case "Can I trust it?":
+                neighbor_tabs.can_i_trust_it(found, checked)
+            case "Two models":
+                neighbor_tabs.two_models(page.workspace, question, found)
+            case "On the map":
+                neighbor_tabs.on_the_map(question, found)
+
+    with risk, st.container(gap="xxsmall"):  # last, because its first use loads the network
+        overview.risk_card(question)

@@ -33,9 +33,4 @@ def find_stay(results: Prepared, text: str) -> int:
         alike = ids[ids.str.contains(text, case=False, regex=False)].head(SUGGESTIONS)
         hint = f" Ids that contain it: {', '.join(alike)}." if len(alike) else ""
         raise InputError(f"No patient has the id '{text}'.{hint}")
-    if found[0] not in results.embeddings.rows:
-        raise InputError(
-            f"Patient '{text}' left, or had the outcome, within the hours that the model reads, "
-            "so it has no neighbors."
-        )
     return int(found[0])

@@ -15,6 +15,9 @@ MOST_LABS = 40
 ROW_HEIGHT = 13
 NAME_WIDTH = 25
 GAP = 0.012
+CUT = {"color": GREY, "width": 1, "dash": "dot"}
+LATER_WIDTH = 0.6
+"""What came next takes at most this share of the room of what came before."""
 
 
 def raster_figure(
@@ -24,29 +27,41 @@ def raster_figure(
     hours: float,
     words: Words = CLINICAL,
 ) -> go.Figure:
-    """The first raster is the patient's. A heading is a few short lines, the first of them a name."""
+    """The first raster is the patient's. A heading is a few short lines, the first of them a name.
+
+    The stays were matched on their first `hours`. The rest is grey, and squeezed to fit.
+    """
+    end = max(raster.hour.max(initial=hours) for raster in rasters)
+    edge = min(end, (hours or end) * (1 + LATER_WIDTH))
     shown = shown_labs(rasters, labs)
     titles = np.array([plain(labs[lab].title) for lab in shown], dtype=object)
     when = f"within {SAME_TIME:g} {words.time_unit} of the same point in the {words.stay}"
-    legend = {True: f"Shared: the same {words.panel} {when}", False: "Not shared"}
+    kinds = [("Not shared", BLUE, 4), (f"Shared: the same {words.panel} {when}", ORANGE, 6)]
+    kinds += [("What came next", GREY, 3)] * bool(end > hours)
+    ticks = {0: 0, round(hours / 2): round(hours / 2), hours: hours} | (
+        {edge: end} if edge > 1.2 * hours else {}
+    )
     width = (1 + GAP) / len(rasters)
 
     figure = go.Figure()
     for panel, (raster, heading) in enumerate(zip(rasters, headings, strict=True)):
         axis = f"x{panel + 1}" if panel else "x"
-        for shared in (False, True):
-            event, lab = np.nonzero(raster.marks[:, shown] & (raster.shared == shared)[:, None])
+        kind = np.where(raster.hour > hours, 2, raster.shared)
+        x = np.interp(raster.hour, [0, hours, end], [0, hours, edge])
+        for index, (legend, colour, size) in enumerate(kinds):
+            event, lab = np.nonzero(raster.marks[:, shown] & (kind == index)[:, None])
             figure.add_scatter(
-                x=raster.hour[event],
+                x=x[event],
+                customdata=raster.hour[event],
                 y=lab,
                 text=titles[lab],
                 xaxis=axis,
                 mode="markers",
-                marker={"symbol": "square", "size": 6 if shared else 4, "color": ORANGE if shared else BLUE},
-                name=legend[shared],
-                legendgroup=legend[shared],
-                showlegend=not any(len(each.x) for each in figure.select_traces({"name": legend[shared]})),
-                hovertemplate=f"%{{text}} after %{{x:.1f}} {words.time_unit}<extra></extra>",
+                marker={"symbol": "square", "size": size, "color": colour},
+                name=legend,
+                legendgroup=legend,
+                showlegend=not any(len(each.x) for each in figure.select_traces({"name": legend})),
+                hovertemplate=f"%{{text}} after %{{customdata:.1f}} {words.time_unit}<extra></extra>",
             )
         name, *facts = (clipped(line, 24) for line in heading)
         place = {"xref": f"{axis} domain", "yref": "paper"}
@@ -59,14 +74,18 @@ def raster_figure(
         )
         frame = {"color": GREY, "width": 0.5} if panel else {"color": VERMILION, "width": 1.5}
         figure.add_shape(type="rect", x0=0, x1=1, y0=0, y1=1, line=frame, **place)
+        if end > hours:
+            figure.add_shape(type="line", x0=hours, x1=hours, y0=0, y1=1, xref=axis, yref="paper", line=CUT)
         figure.layout[f"xaxis{panel + 1}"] = {
             "domain": (panel * width, min((panel + 1) * width - GAP, 1)),
-            "range": (-0.05 * hours, 1.05 * hours),
+            "range": (-0.05 * edge, 1.05 * edge),
             "anchor": "y",
             "title": {"text": words.time, "standoff": 8, "font": {"size": 11}},
             "tickfont": {"size": 10},
             "automargin": False,
-            "tickvals": [0, round(hours / 2), round(hours)],
+            "tickvals": list(ticks),
+            "ticktext": [f"{hour:.0f}" for hour in ticks.values()],
+            "tickangle": 0,
             "zeroline": False,
             "fixedrange": True,
         }

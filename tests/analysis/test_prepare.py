@@ -58,7 +58,7 @@ def test_an_id_is_found_whatever_its_case_and_spaces(results):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("005", "contain it: s0005, s0050"), (".*", r"the id '\.\*'\.$"), (f"s{SHORT_STAY:04}", "no neighbors")],
+    [("005", "contain it: s0005, s0050"), (".*", r"the id '\.\*'\.$")],
 )
 def test_a_failed_search_says_why(results, text, message):
     with pytest.raises(InputError, match=message):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from drift.progress import Progress, silent
 from tee4ehr.analysis.patient.pool import Match, Pool
 from tee4ehr.analysis.subgroups import Outcomes
 
@@ -32,7 +33,7 @@ class Trust:
         return bool(len(found) and found["distance"].iloc[0] <= self.far)
 
 
-def trust(pool: Pool, k: int = 10, match: Match = "both") -> Trust | None:
+def trust(pool: Pool, k: int = 10, match: Match = "both", progress: Progress = silent) -> Trust | None:
     """Repeats the search, without filters, for held-out stays. None where there are too few of them."""
     from tee4ehr.training.metrics import auroc
 
@@ -41,7 +42,7 @@ def trust(pool: Pool, k: int = 10, match: Match = "both") -> Trust | None:
         held_out = np.random.default_rng(0).choice(held_out, MOST_HELD_OUT, replace=False)
     if len(held_out) < FEWEST_HELD_OUT:
         return None
-    nearest, rate = _search(pool, held_out, k, match)
+    nearest, rate = _search(pool, held_out, k, match, progress)
     outcome = pool.cohort.outcomes[pool.rows[held_out]]
     known = ~np.isnan(outcome + rate)
     stays, outcome, rate = held_out[known], outcome[known], rate[known]
@@ -66,13 +67,17 @@ def _band(rate: np.ndarray) -> np.ndarray:
     return np.searchsorted(list(BANDS.values()), rate)
 
 
-def _search(pool: Pool, stays: np.ndarray, k: int, match: Match) -> tuple[np.ndarray, np.ndarray]:
+def _search(
+    pool: Pool, stays: np.ndarray, k: int, match: Match, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
     """For each of the stays, the distance to its nearest neighbor and the outcome rate of its nearest k."""
     vectors = np.ascontiguousarray(pool.embeddings.vectors[:, pool.half(match)])
     persons, outcomes = pool.cohort.persons[pool.rows], pool.cohort.outcomes[pool.rows]
     squares, k = np.vecdot(vectors, vectors), min(k, len(vectors))
-    nearest, rates = [], []
+    nearest: list[np.ndarray] = []
+    rates: list[np.ndarray] = []
     for block in np.split(stays, range(BLOCK, len(stays), BLOCK)):
+        progress(len(rates) * BLOCK / len(stays), "Checking on held-out patients")
         squared = squares - 2 * vectors[block] @ vectors.T  # (block, n), less each row's own square
         squared[persons[block, None] == persons] = np.inf
         chosen = np.argpartition(squared, k - 1, axis=1)[:, :k]

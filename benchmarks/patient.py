@@ -1,0 +1,74 @@
+"""How good and how quick the answers about one patient are: `python -m benchmarks.patient MODEL COHORT`."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tee4ehr.analysis.maps import FIRST_METHOD, stored_maps
+from tee4ehr.analysis.patient.answer import answer
+from tee4ehr.analysis.patient.course import movers, risk_course, risk_without
+from tee4ehr.analysis.patient.likeness import likeness
+from tee4ehr.analysis.patient.newcomers import place_on_map
+from tee4ehr.analysis.patient.outlook import forecast
+from tee4ehr.analysis.patient.pool import matches, pool_at
+from tee4ehr.analysis.patient.record import Patient
+from tee4ehr.analysis.patient.trust import trust
+from tee4ehr.training.models import load_model
+from tee4ehr.workspace import Workspace
+
+PATIENTS, MOVERS, DRAWS, NEIGHBORS = 30, 3, 10, 20
+spent: dict[str, list[float]] = defaultdict(list)
+
+
+def timed(work: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    start = time.process_time()
+    result = work(*args, **options)
+    spent[work.__name__].append(time.process_time() - start)
+    return result
+
+
+def main(model_name: str, cohort_name: str) -> None:
+    workspace, rng = Workspace.open(), np.random.default_rng(0)
+    model, cohort = load_model(workspace, model_name), workspace.cohort(cohort_name)
+    pool = pool_at(workspace, model, cohort)
+    assert pool.hour is not None, "This needs a model with a window."
+    for each in (timed(pool_at, workspace, model, cohort, pool.hour / 4, store=False), pool):
+        for match in matches(model):
+            checked = timed(trust, each, NEIGHBORS, match)
+            scores = f"AUROC {checked.auroc:.3f}, the model's own {checked.model_auroc:.3f}"
+            print(f"Hour {each.hour:g}, {match}: {scores}, on {checked.scored.known:,} held-out stays")
+
+    layout, changes, misses = stored_maps(workspace, pool.embeddings).get(FIRST_METHOD), [], []
+    for place in rng.choice(np.flatnonzero(~model.seen(cohort)[pool.rows]), PATIENTS, replace=False):
+        patient = Patient.at(cohort, pool.rows[place])
+        timed(likeness, pool, patient, timed(answer, pool, patient).found)
+        timed(risk_course, model, patient)
+        timed(forecast, model, patient, pool.hour)
+        if layout is not None:
+            missed = place_on_map(pool, patient, pool.rows, layout) - layout[place]
+            misses.append(np.linalg.norm(missed) / np.ptp(layout))
+        if len(moved := timed(movers, model, patient, pool.hour)):
+            top, past = (
+                np.concatenate(moved["positions"].head(MOVERS).tolist()),
+                patient.stay.hour <= pool.hour,
+            )
+            random = [rng.choice(past.sum(), len(top), replace=False) for _ in range(DRAWS)]
+            risk = risk_without(model, patient, pool.hour, [top[:0], top, *random])
+            changes.append((abs(risk[1] - risk[0]), np.abs(risk[2:] - risk[0]).mean()))
+    moved, drawn = 100 * np.array(changes).T
+    print(
+        f"Removing the top {MOVERS} movers: {moved.mean():.1f} points; as many at random: {drawn.mean():.1f}"
+    )
+    print(f"The movers change it more in {(moved > drawn).sum()} of {len(moved)} stays")
+    if misses:
+        print(f"Placing a stay misses its dot by a median of {np.median(misses):.1%} of the map's width")
+    for name, seconds in spent.items():
+        print(f"{name}: a median of {np.median(seconds):.2f} s of CPU")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

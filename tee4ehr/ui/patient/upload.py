@@ -1,0 +1,87 @@
+"""A new patient's file. It lives in this browser tab's session, and in no workspace, cache or URL."""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from drift.errors import InputError
+from tee4ehr.analysis.patient.newcomers import Newcomer, read_newcomer
+from tee4ehr.analysis.patient.record import Patient
+from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.cohort import Cohort
+from tee4ehr.ui.sharing import csv_button
+from tee4ehr.ui.text import literal
+
+LARGEST_FILE = 20  # MB
+OPEN, FILE, FACTS, WHICH, REFUSAL = (
+    f"newcomer-{name}" for name in ("open", "file", "facts", "id", "refusal")
+)
+
+
+def held(cohort: Cohort) -> Newcomer | None:
+    return st.session_state.get(_key(cohort))
+
+
+def forget(cohort: Cohort) -> None:
+    st.session_state.pop(_key(cohort), None)
+
+
+def offer(results: Prepared, shown: Patient) -> None:
+    cohort = results.cohort
+    popover = st.popover(
+        "New patient", type="tertiary", icon=":material/upload:", key=OPEN, on_change="rerun"
+    )
+    if not popover.open:
+        return
+    with popover:
+        st.caption(
+            "A table with the columns `patient_id`, `time` (hours since admission), `variable` and `value`, "
+            "or one PhysioNet record. It is matched without retraining, and not stored."
+        )
+        st.file_uploader("Observations", key=FILE, max_upload_size=LARGEST_FILE)
+        with st.expander("Facts at admission, or one stay of several"):
+            columns = literal(", ".join(["patient_id", *cohort.settings.inputs]))
+            st.file_uploader(f"A table with the columns {columns}", key=FACTS, max_upload_size=LARGEST_FILE)
+            st.text_input("Which stay, if the file holds several", key=WHICH)
+        if refusal := st.session_state.pop(REFUSAL, None):
+            st.error(literal(refusal))
+        with st.container(horizontal=True):
+            missing = st.session_state[FILE] is None
+            st.button("Find similar stays", type="primary", disabled=missing, on_click=_read, args=(cohort,))
+            if cohort.settings.simulated and not shown.new:
+                csv_button(_example(shown), "simulated-patient", label="A simulated file to try")
+
+
+def _read(cohort: Cohort) -> None:
+    state = st.session_state
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            file = _saved(state[FILE], Path(scratch, "file"))
+            facts = _saved(state[FACTS], Path(scratch, "facts")) if state[FACTS] else None
+            state[_key(cohort)] = read_newcomer(cohort, file, state[WHICH].strip() or None, facts)
+            state[OPEN], state["hour"] = False, None
+        except InputError as error:
+            state[REFUSAL] = str(error)
+
+
+def _saved(upload: UploadedFile, folder: Path) -> Path:
+    """Readers know a format by the file's name."""
+    folder.mkdir()
+    path = folder / Path(upload.name).name
+    try:
+        path.write_bytes(upload.getvalue())
+    except (OSError, ValueError) as error:
+        raise InputError("The file can't be opened under that name. Rename it and try again.") from error
+    return path
+
+
+def _example(patient: Patient) -> pd.DataFrame:
+    table = patient.cohort.observations([patient.row]).rename(columns={"hour": "time"})
+    return table.drop(columns="known_hour").assign(patient_id="simulated-patient")
+
+
+def _key(cohort: Cohort) -> str:
+    return f"newcomer-for-{cohort.fingerprint}"

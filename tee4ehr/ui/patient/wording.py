@@ -1,0 +1,45 @@
+"""Words and tables that the page's pieces share."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from tee4ehr.analysis.patient.answer import interval
+from tee4ehr.analysis.subgroups import Outcomes
+from tee4ehr.cohort import Cohort
+from tee4ehr.ui.sharing import csv_button
+from tee4ehr.ui.text import literal
+
+SIMILARITY = (
+    "Pattern similarity is the cosine between two {0.stay}s' counts of each {0.lab}: "
+    "1 for the same mix, 0 for none in common."
+)
+
+
+def text_table(table: pd.DataFrame, name: str) -> None:
+    """Unlike a data grid, it wraps long cells."""
+    st.table(table.map(literal).rename(columns=literal), hide_index=True, border="horizontal")
+    csv_button(table, name)
+
+
+def has_outcomes(cohort: Cohort) -> bool:
+    return cohort.manifest.outcome_rate is not None
+
+
+def yes_or_no(outcome: float) -> str:
+    return "unknown" if np.isnan(outcome) else "yes" if outcome else "no"
+
+
+def two_places(value: float | None) -> str:
+    return "–" if pd.isna(value) else f"{value:.2f}"
+
+
+def span(outcomes: Outcomes) -> str:
+    """The 95% interval of a rate."""
+    ends = interval(outcomes)
+    return f"{ends[0]:.0%} to {ends[1]:.0%}" if ends else "–"
+
+
+def hours_between(first: float, last: float) -> str:
+    ends = list(dict.fromkeys([f"{first:.0f}", f"{last:.0f}"]))
+    return f"hour{'s' * (len(ends) - 1)} {'–'.join(ends)}"

@@ -1,0 +1,67 @@
+"""Who was like this patient, walked on the demo."""
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from tee4ehr.analysis.neighbors import Search, neighbors
+from tee4ehr.analysis.patient.pool import pool_at
+from tee4ehr.analysis.patient.record import Patient
+from tee4ehr.training.models import load_model
+from tee4ehr.workspace import Workspace
+from tests.browser import gestures as user
+
+
+def listed(page):
+    return page.get_by_role("tabpanel").locator("tbody tr > :nth-child(2)")
+
+
+def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, settle, tmp_path):
+    def open_tab(name, text):
+        page.get_by_role("tab", name=name).click()
+        expect(page.get_by_role("tabpanel").get_by_text(text).first).to_be_visible()
+        settle(page)
+
+    demo = Workspace.demo()
+    pool = pool_at(demo, load_model(demo, "demo"), demo.cohort("demo"))
+    page.goto(f"{serve(demo=True)}/Similar_patients")
+    expect(page.get_by_text("Held out: the model never saw this stay.")).to_be_visible()
+    patient = Patient.of(pool.cohort, page.get_by_label("Patient id").input_value())
+    found = neighbors(pool, patient)
+    expect(
+        page.get_by_role("heading", name=f"{found['outcome'].sum():.0f} of 10 died in hospital")
+    ).to_be_visible()
+    expect(page.get_by_text(f"Predicted risk {pool.position(patient).risk:.0%}")).to_be_visible()
+    settle(page)
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download CSV").click()
+    assert pd.read_csv(saved.value.path(), dtype=str)["Patient"].tolist() == found["patient_id"].tolist()
+
+    open_tab("Can I trust it?", "patients that the model never saw")
+    open_tab("Two models", "demo-dam-alone, by their measurements")
+    open_tab("Next labs", "is expected in about")
+    open_tab("Why these?", "Ordered differently")
+    page.get_by_role("radio", name="Physiology").click()
+    by_physiology = neighbors(pool, patient, Search(match="physiology"))["patient_id"].tolist()
+    expect(listed(page)).to_have_text(by_physiology)
+    settle(page)
+
+    assert patient.id not in page.url
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(listed(other)).to_have_text(by_physiology)
+    other.get_by_role("slider", name="As of hour").press("ArrowLeft")
+    expect(other.get_by_text("All still there at hour 47")).to_be_visible()
+    other.close()
+    open_tab("On the map", "The map shows each stay")
+    expect(page.get_by_text("All still there at hour 48")).to_be_visible()
+
+    page.get_by_role("button", name="New patient").click()
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="A simulated file to try").click()
+    saved.value.save_as(tmp_path / "new.csv")
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "new.csv")
+    page.get_by_role("button", name="Find similar stays").click()
+    expect(page.get_by_text("is placed among its nearest stays")).to_be_visible()
+    expect(page.get_by_text("New patient simulated-patient")).to_be_visible()
+    settle(page)
+    assert user.series(page, "locator", "customdata")[-1] == [-1]
