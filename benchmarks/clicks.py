@@ -81,6 +81,8 @@ def tour(page: Page, random: np.random.Generator) -> Iterator[Gesture]:
     user.open_list(page, "Second subgroup")
     yield "Change a subgroup", user.option(page, "Highest-risk fifth").click
     yield "Open Similar patients", user.sidebar_link(page, "Similar patients").click
+    yield "Open a tab", page.get_by_role("tab", name="On the map").click
+    user.chart(page, "locator").scroll_into_view_if_needed()
     user.point_at(page, "locator", random.choice(user.dots(page, "locator")[1]))
     page.mouse.down()
     yield "Click a patient", page.mouse.up

@@ -7,6 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tee4ehr.analysis.neighbors import neighbors
+from tee4ehr.analysis.patient.pool import Pool
+from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import prepare
 from tee4ehr.training.models import load_model
 from tee4ehr.workspace import Workspace
@@ -53,7 +55,8 @@ def expect_described(page, results, rows):
 
 def expect_neighbors(page, results, patient):
     expect(page.get_by_label("Patient id")).to_have_value(patient)
-    nearest = neighbors(results.embeddings, results.cohort, patient)["patient_id"].tolist()
+    pool = Pool(results.model, results.cohort, 48, results.embeddings)
+    nearest = neighbors(pool, Patient.of(results.cohort, patient))["patient_id"].tolist()
     expect(page.locator("tbody tr > :nth-child(2)")).to_have_text(nearest)
     headings = user.chart(page, "rasters").locator(".annotation-text")
     expect(headings).to_contain_text([patient, *nearest[:5]])
@@ -88,16 +91,21 @@ def test_subgroups_and_patient_are_kept_from_page_to_page(page, serve, settle, p
     go("Similar patients")
     page.get_by_label("Patient id").fill("13254")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("132540")
+    expect(page.get_by_role("alert").first).to_contain_text("132540")
     page.get_by_label("Patient id").fill("132540")
     page.keyboard.press("Enter")
     expect_neighbors(page, results, "132540")
+    settle(page)
+    page.get_by_role("tab", name="On the map").click()
+    user.chart(page, "locator").scroll_into_view_if_needed()
     settle(page)
     _, places = user.dots(page, "locator")
     clicked = re.search(r"\d+", user.point_at(page, "locator", places[places[:, 0].argmin()]))[0]
     assert clicked != "132540"
     page.mouse.down()
     page.mouse.up()
+    expect(page.get_by_label("Patient id")).to_have_value(clicked)
+    page.get_by_role("tab", name="Side by side").click()
     expect_neighbors(page, results, clicked)
 
     go("Patient map")
