@@ -1,13 +1,41 @@
+import streamlit as st
+
 from tee4ehr.ui import attention
+from tee4ehr.ui.cells import behind_a_cell
 from tee4ehr.ui.results import require_results
 from tee4ehr.ui.selections import selections
+from tee4ehr.ui.sharing import csv_button
 from tee4ehr.ui.shell import start_page
+from tee4ehr.ui.subgroup_forms import new_subgroup_button
+from tee4ehr.ui.table_one import show_table_one
+from tee4ehr.ui.trust import show_trust
 
-results = require_results(start_page("Attention"))
+page = start_page("Attention")
+results = require_results(page)
+picked = selections(results.cohort)
 
-pair = attention.choose_pair(results, selections(results.cohort))
-first, second = (attention.side(results, group) for group in pair)
-attention.headline(results, first, second)
-attention.frequencies(results, first, second)
-attention.interactions(results, first, second)
-attention.key(results, first, second)
+pair = attention.choose_pair(page, results, picked)
+with (bar := st.container(horizontal=True, vertical_alignment="center")):
+    part = attention.choose_part(picked)
+    st.space("stretch")
+    new_subgroup_button(page, results, picked)
+    view = attention.choose_view(results, picked)
+
+with page.plain_errors():
+    counted = attention.counts(page, results, view)
+    compared = attention.comparison(results, pair, counted, view) if counted else None
+    if counted is None or compared is None:
+        st.stop()
+    with bar:
+        attention.offer_report(page, results, compared)
+    if part == "who":
+        show_table_one(compared)
+    elif part == "trust":
+        show_trust(page, results)
+    else:
+        attention.headline(compared)
+        attention.matrices(results, picked, compared)
+        with st.container(horizontal=True):
+            behind_a_cell(page, results, picked, counted, compared)
+            csv_button(compared.differences.table(), "cells", label="Download all cells")
+        attention.key(results, counted, compared)

@@ -47,14 +47,21 @@ class Comparison:
             return f"No difference in ordering or attention stands out from chance, in {found.tested} cells."
         return f"{found.marked} of {found.tested} cells differ by more than chance, after correction for all."
 
-    def notes(self) -> list[str]:
+    def notes(self, fewest: int = 0) -> list[str]:
+        """Counts below `fewest` are put in words."""
+
+        def some(count: int) -> str:
+            return f"{count:,}" if count >= fewest else f"fewer than {fewest}"
+
         stays, both = f"{self.words.stay}s", self.groups[0].overlap(self.groups[1])
         notes = [DESCRIPTIVE] if self.descriptive else []
         if both:
-            notes.append(f"The groups overlap: {both:,} of the {stays} count on both sides.")
+            notes.append(f"The groups overlap: {some(both)} of the {stays} count on both sides.")
         for name, count in zip(self.names, self.left_out, strict=True):
             if count:
-                notes.append(f"Left out of {name}: {count:,} of its {stays}, which the model doesn't read.")
+                notes.append(
+                    f"Left out of {name}: {some(count)} of its {stays}, which the model doesn't read."
+                )
         return notes
 
 

@@ -79,6 +79,14 @@ def outcome_rates(cohort: Cohort, *groups: Subgroup) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["subgroup", "stays", "known", "positive", "rate", "low", "high"])
 
 
+def outcome_sentence(row: pd.Series, label: str) -> str:
+    """Of a row of `outcome_rates`. Without a known outcome there is nothing to say."""
+    if np.isnan(row["rate"]):
+        return "The outcome rate rests on too few to show." if row["known"] else ""
+    rate = f"{row['rate']:.1%} (95% interval {row['low']:.1%} to {row['high']:.1%})"
+    return f"{row['positive']:,.0f} of {row['known']:,} {label}: {rate}"
+
+
 def ordering_rates(results: Prepared, first: Subgroup, second: Subgroup) -> pd.DataFrame:
     """Orders a day of each lab in the hours that the model reads, the most different first.
 
@@ -98,17 +106,18 @@ def ordering_rates(results: Prepared, first: Subgroup, second: Subgroup) -> pd.D
     return table.sort_values("smd", key=np.abs, ascending=False, kind="stable", ignore_index=True)
 
 
-def portrait(results: Prepared, group: Subgroup) -> list[str]:
+def portrait(results: Prepared, group: Subgroup) -> str:
     """What sets a subgroup apart from everyone else: up to two labs, then up to two traits."""
     rest = everyone_else(group, results.embeddings)
     if not (len(group) and len(rest)):
-        return []
+        return ""
     labs = ordering_rates(results, group, rest)
     labs = labs.assign(name=labs["panel"].where(labs.duplicated("panel", keep=False) & (labs["panel"] != "")))
     labs = labs.assign(name=labs["name"].fillna(labs["lab"])).drop_duplicates("name")
     labs = labs[labs["smd"].abs() >= NOTABLE].sort_values("smd", key=lambda smd: smd < 0, kind="stable")
     phrases = [f"{'more' if lab.smd > 0 else 'less'} {lab.name}" for lab in labs.head(2).itertuples()]
-    return phrases + notable_traits(table_one(results.cohort, group, rest))[:2]
+    text = "; ".join(phrases + notable_traits(table_one(results.cohort, group, rest))[:2])
+    return text[:1].upper() + text[1:]
 
 
 def notable_traits(table: pd.DataFrame) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,15 @@ from drift.errors import InputError
 from drift.tables import as_numbers, as_text, find_column, has_value, split_values
 from tee4ehr.analysis.describing import column_title, portrait
 from tee4ehr.analysis.prepare import Prepared
-from tee4ehr.analysis.subgroups import LONGEST_NAME, Subgroup, free_name
+from tee4ehr.analysis.subgroup_store import Subgroups
+from tee4ehr.analysis.subgroups import (
+    EVERYONE_ELSE,
+    LONGEST_NAME,
+    Subgroup,
+    everyone_else,
+    free_name,
+    suggested_pair,
+)
 from tee4ehr.cohort import Cohort
 
 COMBINATIONS: dict[str, tuple[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]] = {
@@ -118,6 +127,38 @@ def split_ids(cohort: Cohort, text: str) -> list[str]:
     return [piece for piece in pieces if piece in known or piece.casefold() not in ("", "patient_id")]
 
 
+def read_ids(cohort: Cohort, path: Path) -> list[str]:
+    try:
+        return split_ids(cohort, path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path.name} isn't UTF-8 text. Save the ids as plain text or as CSV UTF-8."
+        ) from error
+
+
+def find_pair(
+    results: Prepared, saved: Subgroups, first: str, second: str | None
+) -> tuple[Subgroup, Subgroup]:
+    """Each is a subgroup's name or a condition. Without a second, it is everyone else."""
+    named = {
+        group.name.casefold(): group for group in (*suggested_pair(results.embeddings), *saved.all().values())
+    }
+
+    def find(text: str) -> Subgroup:
+        if text.casefold() in named:
+            return named[text.casefold()]
+        return (
+            from_filters(results.cohort, [Filter.parse(results.cohort, text)])
+            if "=" in text
+            else saved.named(text)
+        )
+
+    ours = find(first)
+    if second is None or second.casefold() == EVERYONE_ELSE.casefold():
+        return ours, everyone_else(ours, results.embeddings)
+    return ours, find(second)
+
+
 def combined(first: Subgroup, how: str, second: Subgroup, name: str = "") -> Subgroup:
     if how not in COMBINATIONS:
         raise InputError(f"Combine subgroups with one of: {', '.join(COMBINATIONS)}.")
@@ -151,8 +192,8 @@ def suggested_clusters(results: Prepared) -> list[Subgroup]:
     labels, clusters = best.predict(vectors), list[Subgroup]()
     for label in np.argsort(-np.bincount(labels), kind="stable"):
         group = Subgroup("", results.embeddings.rows[labels == label], descriptive=True)
-        leading = (portrait(results, group) or ["Cluster"])[0].partition(" against")[0]
-        name = free_name(leading[:1].upper() + leading[1:], (other.name for other in clusters))
+        leading = re.split("; | against ", portrait(results, group))[0] or "Cluster"
+        name = free_name(leading, (other.name for other in clusters))
         clusters.append(replace(group, name=name, origin="A suggested cluster"))
     return clusters
 

@@ -70,6 +70,14 @@ class Trust(Frozen):
         ]
         return pd.DataFrame(rows, columns=["compared_with", "interaction", "removal"])
 
+    def cells(self) -> pd.DataFrame:
+        """This model's two matrices, one row per cell."""
+        names = [pattern.short for pattern in self.patterns]
+        columns = {name: self.own.measure(name).ravel() for name in ("interaction", "removal")}
+        return pd.DataFrame(
+            columns, pd.MultiIndex.from_product([names, names], names=["later", "earlier"])
+        ).reset_index()
+
     def sentences(self) -> list[str]:
         verdicts = [
             self._verdict("interaction", "Attention (I)"),

@@ -1,19 +1,23 @@
-"""Two subgroups' matrices side by side on one scale, and their difference (the paper's Figure 2)."""
+"""Matrices of panels: two subgroups side by side with their difference (the paper's Figure 2), and the checks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
 from drift.style import DIVERGING, GREY, SEQUENTIAL
-from tee4ehr.analysis.attention import Matrices
+from tee4ehr.analysis.differences import Differences
 from tee4ehr.analysis.patterns import Pattern
+from tee4ehr.analysis.resampling import Contrast
+from tee4ehr.analysis.trust import Reading
 from tee4ehr.analysis.words import CLINICAL, Words
 from tee4ehr.figures.labels import clipped, margins
 
 DOMAINS = ((0.0, 0.27), (0.29, 0.56), (0.68, 0.95))
+HALVES = ((0.0, 0.4), (0.54, 0.94))
+FADED = 0.25
 # One pair of panels often outnumbers all others, so the colours are spent on the small counts.
 SKEWED = [
     (step**2, colour)
@@ -22,117 +26,144 @@ SKEWED = [
 ]
 
 
-@dataclass(frozen=True)
-class Side:
-    name: str
-    matrices: Matrices
-
-    @property
-    def pairs(self) -> np.ndarray:
-        return np.rint(self.matrices.frequency * self.matrices.patients)
+def frequency_figure(found: Differences, words: Words = CLINICAL) -> go.Figure:
+    return _comparison(found, found.frequency, SKEWED, f"pairs per {words.stay}", ".2f", words)
 
 
-def frequency_figure(
-    patterns: Sequence[Pattern], first: Side, second: Side, words: Words = CLINICAL
-) -> go.Figure:
-    values = (first.matrices.frequency, second.matrices.frequency)
-    return _comparison(
-        patterns, (first, second), values, SKEWED, f"%{{z:.2f}} pairs per {words.stay}", "~g", words
-    )
+def interaction_figure(found: Differences, words: Words = CLINICAL) -> go.Figure:
+    return _comparison(found, found.interaction, SEQUENTIAL, "of pairs", ".0%", words)
 
 
-def interaction_figure(
-    patterns: Sequence[Pattern], first: Side, second: Side, words: Words = CLINICAL
-) -> go.Figure:
-    values = (first.matrices.interaction, second.matrices.interaction)
-    return _comparison(patterns, (first, second), values, SEQUENTIAL, "%{z:.0%} of pairs", ".0%", words)
+def trust_figure(patterns: Sequence[Pattern], reading: Reading, words: Words = CLINICAL) -> go.Figure:
+    """One network's I, beside what the removal of the earlier panel does to its forecast."""
+    figure, shown = _frame(patterns, words, row_height=24), 0
+    for measure, title, text, scale in (
+        ("interaction", "Attention (I): share of pairs", "{:.0%} of pairs", (SEQUENTIAL, ".0%", False)),
+        ("removal", "Removal: orders a day due to the earlier one", "{:+.2f} a day", (DIVERGING, "~g", True)),
+    ):
+        matrix = reading.measure(measure)
+        if np.isfinite(matrix).any():
+            colours = "coloraxis2" if shown else "coloraxis"
+            readings = [[f"<b>{text.format(value)}</b>" for value in row] for row in matrix]
+            _matrix(figure, shown, HALVES[shown], title, patterns, matrix, colours, readings, words)
+            figure.layout[colours] = _scale(matrix, HALVES[shown][1], *scale)
+            shown += 1
+    return figure
 
 
 def _comparison(
-    patterns: Sequence[Pattern],
-    sides: tuple[Side, Side],
-    values: tuple[np.ndarray, np.ndarray],
-    colours: object,
-    reading: str,
-    tick_format: str,
-    words: Words,
+    found: Differences, measure: Contrast, colours: object, unit: str, pattern: str, words: Words
 ) -> go.Figure:
-    difference = values[0] - values[1]
-    numbers = list(range(1, len(patterns) + 1))
-    names = [clipped(pattern.name, 70) for pattern in patterns]
-    first, second = (side.pairs for side in sides)
-    counts = [
-        [[f"{count:,.0f} pairs" for count in row] for row in first],
-        [[f"{count:,.0f} pairs" for count in row] for row in second],
-        [
-            [f"{a:,.0f} and {b:,.0f} pairs" for a, b in zip(*rows, strict=True)]
-            for rows in zip(first, second, strict=True)
-        ],
-    ]
-    titles = [clipped(sides[0].name, 26), clipped(sides[1].name, 26), "First minus second"]
+    # A count of nearly none is a finding if the other side has many. A share of nearly none is not.
+    faded = [*found.few, found.few.all(axis=0) if measure is found.frequency else found.few.any(axis=0)]
+    titles = [*(clipped(name, 26) for name in found.names), "First minus second"]
 
-    figure = go.Figure()
-    for panel, matrix in enumerate((*values, difference)):
-        axis = f"x{panel + 1}" if panel else "x"
-        cells = [
-            [
-                f"Later: {later}<br>Earlier: {earlier}<br>{count}"
-                for earlier, count in zip(names, row, strict=True)
-            ]
-            for later, row in zip(names, counts[panel], strict=True)
-        ]
-        figure.add_heatmap(
-            z=np.ma.masked_invalid(matrix).tolist(),
-            x=numbers,
-            y=numbers,
-            text=cells,
-            hovertemplate=f"<b>{reading}</b><br>%{{text}}<extra></extra>",
-            hoverongaps=False,
-            xaxis=axis,
-            coloraxis="coloraxis2" if panel == 2 else "coloraxis",
-            xgap=1,
-            ygap=1,
+    def reading(panel: int, later: int, earlier: int) -> str:
+        value, low, high = (
+            each[panel, later, earlier] for each in (measure.value, measure.low, measure.high)
         )
-        later, earlier = np.nonzero(np.isnan(matrix))
-        cross = {"symbol": "x-thin", "size": 5, "line": {"color": GREY, "width": 1}}
-        figure.add_scatter(
-            x=earlier + 1, y=later + 1, xaxis=axis, mode="markers", marker=cross, hoverinfo="skip"
+        sides = found.people[:, later, earlier] if panel == 2 else [found.people[panel, later, earlier]]
+        people = (
+            "" if min(sides) < 0 else f"<br>From {' and '.join(f'{n:,}' for n in sides)} {words.patient}s"
         )
-        figure.add_annotation(
-            text=f"<b>{titles[panel]}</b>",
-            **{"xref": f"{axis} domain", "x": 0.5, "yref": "paper", "y": 1, "yanchor": "bottom"},
-            showarrow=False,
-        )
-        figure.layout[f"xaxis{panel + 1}"] = _axis(f"Earlier {words.panel}", numbers, numbers) | {
-            "domain": DOMAINS[panel],
-            "range": (0.5, len(patterns) + 0.5),
-            "anchor": "y",
-            "tickangle": 0,
-        }
+        sure = "<br>More than chance" * bool(panel == 2 and measure.marked[later, earlier])
+        return f"<b>{value:{pattern}} {unit}</b> (95%: {low:{pattern}} to {high:{pattern}}){people}{sure}"
 
-    labels = [f"{clipped(pattern.short, 26)} · <b>{number}</b>" for number, pattern in enumerate(patterns, 1)]
-    corner = {"xref": "paper", "x": 0, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
-    figure.add_annotation(text=f"Later {words.panel} ", **corner, showarrow=False)
-    bar = {"thickness": 10, "tickformat": tick_format, "xpad": 4, "ypad": 4}
-    reach = _largest(np.abs(difference))
+    figure, cells = _frame(found.patterns, words), range(len(found.patterns))
+    for panel, matrix in enumerate(measure.value):
+        readings = [[reading(panel, later, earlier) for earlier in cells] for later in cells]
+        scale = "coloraxis2" if panel == 2 else "coloraxis"
+        _matrix(
+            figure,
+            panel,
+            DOMAINS[panel],
+            titles[panel],
+            found.patterns,
+            matrix,
+            scale,
+            readings,
+            words,
+            faded[panel],
+        )
+    dot = {"size": 5, "color": "#1B2733", "line": {"color": "white", "width": 0.7}}
+    _marks(figure, "x3", measure.marked, name="marked", marker=dot, hoverinfo="skip")
+    solid, ticks = np.where(faded, np.nan, measure.value), pattern if "%" in pattern else "~g"
+    solid = solid if np.isfinite(solid).any() else measure.value
     return figure.update_layout(
-        height=235,
-        margin=margins(left=150, right=20, top=22, bottom=42),
-        showlegend=False,
-        yaxis=_axis("", numbers, labels) | {"range": (len(patterns) + 0.5, 0.5)},
-        coloraxis={
-            "colorscale": colours,
-            "cmin": 0,
-            "cmax": _largest(np.stack(values)),
-            "colorbar": bar | {"x": DOMAINS[1][1]},
-        },
-        coloraxis2={
-            "colorscale": DIVERGING,
-            "cmin": -reach,
-            "cmax": reach,
-            "colorbar": bar | {"x": DOMAINS[2][1]},
-        },
+        coloraxis=_scale(solid[:2], DOMAINS[1][1], colours, ticks, False),
+        coloraxis2=_scale(solid[2], DOMAINS[2][1], DIVERGING, ticks, True),
     )
+
+
+def _frame(patterns: Sequence[Pattern], words: Words, row_height: int = 17) -> go.Figure:
+    numbers = range(1, len(patterns) + 1)
+    labels = [f"{clipped(pattern.short, 26)} · <b>{number}</b>" for number, pattern in enumerate(patterns, 1)]
+    figure = go.Figure(
+        layout={
+            "height": 65 + row_height * max(len(patterns), 6),
+            "margin": margins(left=175, right=20, top=22, bottom=42),
+            "showlegend": False,
+            "hovermode": "closest",
+            "yaxis": _axis("", list(numbers), labels) | {"range": (len(patterns) + 0.5, 0.5)},
+        }
+    )
+    corner = {"xref": "paper", "x": 0, "xanchor": "right", "yref": "paper", "y": 1, "yanchor": "bottom"}
+    return figure.add_annotation(text=f"Later {words.panel} ", **corner, showarrow=False)
+
+
+def _matrix(
+    figure: go.Figure,
+    panel: int,
+    domain: tuple[float, float],
+    title: str,
+    patterns: Sequence[Pattern],
+    matrix: np.ndarray,
+    colours: str,
+    readings: list[list[str]],
+    words: Words,
+    faded: np.ndarray | None = None,
+) -> None:
+    """Heatmaps report no clicks, so an unseen mark on each cell carries its label and its number."""
+    axis, numbers = f"x{panel + 1}" if panel else "x", list(range(1, len(patterns) + 1))
+    faded = np.zeros(matrix.shape, dtype=bool) if faded is None else faded
+    grid = {"x": numbers, "y": numbers, "xaxis": axis, "coloraxis": colours, "xgap": 1, "ygap": 1}
+    for name, hidden, opacity in (("solid", faded, 1), ("faded", ~faded, FADED)):
+        z = np.ma.masked_invalid(np.where(hidden, np.nan, matrix)).tolist()
+        figure.add_heatmap(z=z, name=name, opacity=opacity, hoverinfo="skip", **grid)
+    cross = {"symbol": "x-thin", "size": 5, "line": {"color": GREY, "width": 1}}
+    _marks(figure, axis, np.isnan(matrix), name="empty", marker=cross, hoverinfo="skip")
+    known, names = np.isfinite(matrix), [clipped(pattern.name, 70) for pattern in patterns]
+    _marks(
+        figure,
+        axis,
+        known,
+        name="cells",
+        marker={"symbol": "square", "size": 14, "color": "rgba(0, 0, 0, 0)"},
+        customdata=np.flatnonzero(known).tolist(),
+        text=[f"{readings[m][n]}<br>Earlier: {names[n]}<br>Later: {names[m]}" for m, n in np.argwhere(known)],
+        hovertemplate="%{text}<extra></extra>",
+        hoverlabel={"bgcolor": "#1B2733", "font": {"color": "white"}},
+    )
+    place = {"xref": f"{axis} domain", "x": 0.5, "yref": "paper", "y": 1, "yanchor": "bottom"}
+    figure.add_annotation(text=f"<b>{title}</b>", **place, showarrow=False)
+    figure.layout[f"xaxis{panel + 1}"] = _axis(f"Earlier {words.panel}", numbers, numbers) | {
+        "domain": domain,
+        "range": (0.5, len(patterns) + 0.5),
+        "anchor": "y",
+        "tickangle": 0,
+    }
+
+
+def _marks(figure: go.Figure, axis: str, cells: np.ndarray, **style: Any) -> None:
+    later, earlier = (np.array(np.nonzero(cells)) + 1).tolist()
+    steady = {"marker": {"opacity": 1}}
+    figure.add_scatter(x=earlier, y=later, xaxis=axis, mode="markers", unselected=steady, **style)
+
+
+def _scale(values: np.ndarray, x: float, colours: object, ticks: str, centred: bool) -> dict[str, object]:
+    reach = float(np.nanmax(np.abs(values), initial=0)) or 1.0
+    bar = {"thickness": 10, "tickformat": ticks, "xpad": 4, "ypad": 4, "x": x}
+    return {"colorscale": colours, "cmin": -reach * centred, "cmax": reach, "colorbar": bar}
 
 
 def _axis(title: str, ticks: Sequence[int], labels: Sequence[object]) -> dict[str, object]:
@@ -140,14 +171,10 @@ def _axis(title: str, ticks: Sequence[int], labels: Sequence[object]) -> dict[st
         "title": {"text": title, "standoff": 6, "font": {"size": 12}},
         "tickvals": ticks,
         "ticktext": labels,
-        "tickfont": {"size": 11},
+        "tickfont": {"size": 11 if len(ticks) <= 12 else 9},
         "ticks": "",
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,
         "automargin": False,
     }
-
-
-def _largest(values: np.ndarray) -> float:
-    return float(np.nanmax(values, initial=0)) or 1.0

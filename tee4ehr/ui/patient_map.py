@@ -9,19 +9,22 @@ import streamlit as st
 from drift.errors import InputError
 from tee4ehr.analysis.maps import FIRST_METHOD, METHODS
 from tee4ehr.analysis.prepare import Prepared
-from tee4ehr.analysis.subgroups import LONGEST_NAME, Outline, Subgroup, checked_name, middle_stay
-from tee4ehr.analysis.words import CLINICAL, likeness, words_for
+from tee4ehr.analysis.subgroup_store import Subgroups
+from tee4ehr.analysis.subgroups import LONGEST_NAME, REST, Outline, Subgroup, middle_stay
+from tee4ehr.analysis.words import likeness, words_for
 from tee4ehr.figures.colouring import Colouring, by_column, by_outcome, by_risk, by_subgroup
-from tee4ehr.figures.patient_map import patient_map
+from tee4ehr.figures.patient_map import Dots, patient_map
 from tee4ehr.ui.jobs import job_button
 from tee4ehr.ui.results import describe, dots, training_note
 from tee4ehr.ui.selections import Selections
+from tee4ehr.ui.sharing import ZOOM, opaque, toolbar
 from tee4ehr.ui.shell import Page, link
+from tee4ehr.ui.subgroups import SIDES, opening_pair, subgroups
 from tee4ehr.ui.text import count, literal
 
 CHART, NAME, REFUSAL, DRAWN = "map-chart", "subgroup-name", "subgroup-refusal", "map-drawn"
 NOT_COLOURS = ("patient_id", "person_id", "outcome")
-TOOLBAR = {"displayModeBar": True, "displaylogo": False, "modeBarButtonsToRemove": ["autoScale2d"]}
+TOOLBAR = toolbar("patient-map", "lasso2d", "select2d", *ZOOM) | {"displayModeBar": True}
 
 
 def introduction(results: Prepared) -> None:
@@ -37,13 +40,14 @@ def introduction(results: Prepared) -> None:
 
 
 def choose_method(picked: Selections) -> str:
-    return picked.choose("Layout", "method", METHODS, FIRST_METHOD, "Two ways to flatten the same embedding.")
+    hint = "Two ways to flatten the same embedding."
+    return picked.choose("Layout", "method", METHODS, FIRST_METHOD, hint, spell=str)
 
 
-def choose_colouring(results: Prepared, picked: Selections) -> Colouring:
-    """A link can make the choice: `?colour=COLUMN`."""
+def choose_colouring(results: Prepared, picked: Selections, groups: dict[str, Subgroup]) -> Colouring:
     cohort, rows = results.cohort, results.embeddings.rows
     options = {"outcome": "Outcome", "risk": "Predicted risk", "subgroups": "Your subgroups"}
+    options["pair"] = "The two subgroups compared"
     if not results.model.card.has_risk:
         del options["risk"]
     if cohort.manifest.outcome_rate is None:
@@ -52,17 +56,21 @@ def choose_colouring(results: Prepared, picked: Selections) -> Colouring:
     options |= {key: cohort.settings.column_title(name) for key, name in columns.items()}
     if options.get("column:end_hour") == "end_hour":
         options["column:end_hour"] = f"Length of record ({words_for(cohort).time_unit})"
-    if linked := st.query_params.pop("colour", None):
-        picked.choices["colour"] = linked if linked in options else f"column:{linked}"
 
     default = next(key for key in ("outcome", "risk", "column:end_hour") if key in options)
-    match picked.choose("Colour by", "colour", options, default):
+    match picked.choose("Colour by", "colour", options, default, spell=_spelled):
         case "outcome":
             return by_outcome(cohort.outcomes[rows], cohort.settings.outcome_label)
         case "risk":
             return by_risk(results.embeddings.risk)
         case "subgroups":
-            return by_subgroup(rows, list(picked.subgroups.values()))
+            return by_subgroup(rows, list(groups.values())[2:])
+        case "pair":
+            keys = zip(SIDES, opening_pair(groups), ([], [REST]), strict=True)
+            pair = [
+                picked.hold(side, [*groups, *more], usual, str, pinned=True) for side, usual, more in keys
+            ]
+            return by_subgroup(rows, [groups[key] for key in dict.fromkeys(pair) if key != REST])
         case key:
             return by_column(cohort.patients[columns[key]].iloc[rows], options[key])
 
@@ -77,54 +85,46 @@ def offer_umap(page: Page, results: Prepared) -> None:
     )
 
 
-def draw_map(results: Prepared, picked: Selections, method: str, colouring: Colouring) -> None:
-    this_map = f"{results.embeddings.key}/{method}"
-    groups = [*picked.subgroups.values(), *_unnamed(picked, (this_map, colouring.title, *picked.subgroups))]
-    outlined = [group for group in groups if group.outline and group.outline.map == this_map]
+def draw_map(
+    results: Prepared, picked: Selections, groups: dict[str, Subgroup], method: str, colouring: Colouring
+) -> None:
+    this_map, drawn = f"{results.embeddings.key}/{method}", dots(results, method)
+    shown = [*groups.values(), *_unnamed(picked, (this_map, colouring.title, *groups))]
+    outlined = [group for group in shown if group.outline and group.outline.map == this_map]
     st.plotly_chart(
-        patient_map(dots(results, method), colouring, outlined),
+        patient_map(drawn, colouring, outlined),
         key=CHART,
-        on_select=lambda: _lassoed(picked, this_map),
+        on_select=lambda: _lassoed(picked, this_map, drawn),
         selection_mode=("lasso", "box"),
         config=TOOLBAR,
     )
+    if drawn.thinning > 1:
+        st.caption(
+            f"This browser has no WebGL, so one dot in {drawn.thinning} is drawn. A loop still takes them all."
+        )
 
 
-def name_selection(results: Prepared, picked: Selections) -> None:
+def name_selection(page: Page, results: Prepared, picked: Selections) -> None:
+    store = subgroups(page)
     if picked.lassoed is None:
-        another = "another" if picked.subgroups else "a"
+        another = "another" if store.all() else "a"
         st.info(f"Drag a loop round some dots to make {another} subgroup.", icon=":material/lasso_select:")
         return
     with st.form("selection", clear_on_submit=True):
         st.markdown(f"Selected: {describe(results, picked.lassoed)}")
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
             st.text_input(
-                "Name this subgroup", key=NAME, placeholder=_free_name(picked), max_chars=LONGEST_NAME
+                "Name this subgroup", key=NAME, placeholder=_free_name(store), max_chars=LONGEST_NAME
             )
-            st.form_submit_button("Keep", type="primary", on_click=_keep, args=(picked,))
+            st.form_submit_button("Keep", type="primary", on_click=_keep, args=(store, picked))
         if refusal := st.session_state.pop(REFUSAL, None):
             st.error(literal(refusal))
     middle = middle_stay(picked.lassoed, results.embeddings)
     link("Similar patients", "Open a typical one of these", {"stay": str(middle)})
 
 
-def list_subgroups(results: Prepared, picked: Selections) -> None:
-    if picked.subgroups:
-        link(
-            "Attention",
-            "Compare lab ordering" if words_for(results.cohort) == CLINICAL else "Compare their events",
-        )
-    for name, group in reversed(picked.subgroups.items()):
-        with st.container(border=True, horizontal=True, wrap=False, gap="xxsmall"):
-            st.markdown(f"**{literal(name)}**  \n{describe(results, group)}", width="stretch")
-            st.button(
-                ":material/delete:",
-                key=f"delete-{name}",
-                help="Delete this subgroup",
-                type="tertiary",
-                on_click=picked.forget,
-                args=(name,),
-            )
+def _spelled(option: str) -> str:
+    return opaque(option) if option.startswith("column:") else option
 
 
 def _unnamed(picked: Selections, view: tuple[str, ...]) -> list[Subgroup]:
@@ -139,33 +139,36 @@ def _unnamed(picked: Selections, view: tuple[str, ...]) -> list[Subgroup]:
     return [] if drawn is None else [drawn]
 
 
-def _lassoed(picked: Selections, this_map: str) -> None:
+def _lassoed(picked: Selections, this_map: str, drawn: Dots) -> None:
     selection = st.session_state[CHART]["selection"]
-    rows = np.unique([point["customdata"] for point in selection["points"]]).astype(np.int64)
-    picked.lassoed = Subgroup("Selected", rows, _outline(selection, this_map)) if len(rows) else None
+    rows, shapes = (
+        np.unique([point["customdata"] for point in selection["points"]]),
+        _shapes(selection, this_map),
+    )
+    if drawn.thinning > 1 and shapes:
+        rows = drawn.rows[np.any([shape.holds(drawn.places) for shape in shapes], axis=0)]
+    outline = shapes[0] if len(shapes) == 1 else None  # one outline would misrepresent several shapes
+    group = Subgroup("Selected", rows.astype(np.int64), outline, "Drawn on the map", descriptive=True)
+    picked.lassoed = group if len(rows) else None
 
 
-def _outline(selection: dict[str, Any], this_map: str) -> Outline | None:
-    """None for a selection of several shapes, which one outline would misrepresent."""
-    match selection["lasso"], selection["box"]:
-        case [lasso], []:
-            return Outline(this_map, tuple(lasso["x"]), tuple(lasso["y"]))
-        case [], [{"x": [left, right], "y": [low, high]}]:
-            return Outline(this_map, (left, right, right, left), (low, low, high, high))
-    return None
+def _shapes(selection: dict[str, Any], this_map: str) -> list[Outline]:
+    loops = [Outline(this_map, tuple(lasso["x"]), tuple(lasso["y"])) for lasso in selection["lasso"]]
+    boxes = [(box["x"], box["y"]) for box in selection["box"]]
+    return loops + [Outline(this_map, (x1, x2, x2, x1), (y1, y1, y2, y2)) for (x1, x2), (y1, y2) in boxes]
 
 
-def _free_name(picked: Selections) -> str:
-    taken = {name.casefold() for name in picked.subgroups}
+def _free_name(store: Subgroups) -> str:
+    taken = {group.name.casefold() for group in store.all().values()}
     return next(f"Group {n}" for n in range(1, len(taken) + 2) if f"group {n}" not in taken)
 
 
-def _keep(picked: Selections) -> None:
+def _keep(store: Subgroups, picked: Selections) -> None:
     if picked.lassoed is None:
         return
     try:
-        name = checked_name(st.session_state[NAME].strip() or _free_name(picked), picked.subgroups)
+        picked.kept(
+            store.add(replace(picked.lassoed, name=st.session_state[NAME].strip() or _free_name(store)))
+        )
     except InputError as error:
         st.session_state[REFUSAL] = str(error)
-    else:
-        picked.keep(replace(picked.lassoed, name=name))

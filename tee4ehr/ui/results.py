@@ -11,11 +11,12 @@ from tee4ehr.analysis.prepare import Prepared, stored_prepared
 from tee4ehr.analysis.subgroups import Outcomes, Subgroup
 from tee4ehr.analysis.words import mismatches, words_for
 from tee4ehr.cohort import Cohort
-from tee4ehr.figures.patient_map import Dots
+from tee4ehr.figures.patient_map import MOST_WITHOUT_WEBGL, Dots
 from tee4ehr.training.models import Model
 from tee4ehr.ui.jobs import job_button, topic_of
 from tee4ehr.ui.shell import Page, link
 from tee4ehr.ui.text import count, literal
+from tee4ehr.ui.webgl import ask_browser, has_webgl
 from tee4ehr.workspace import Workspace
 from tee4ehr.workspace.jobs import find_job, start_job
 
@@ -53,6 +54,8 @@ def require_results(page: Page) -> Prepared:
             job_button(page, PREPARE, ["prepare", *names], key="prepare")
     if results is None:
         st.stop()
+    if len(results.embeddings.rows) > MOST_WITHOUT_WEBGL:
+        ask_browser()
     # A map can be added after the rest was cached.
     return replace(results, maps=results.maps | stored_maps(page.workspace, results.embeddings))
 
@@ -84,7 +87,7 @@ def dots(results: Prepared, method: str) -> Dots:
         results.cohort.patients["patient_id"].to_numpy()[rows],
         [HOVER.get(role, "") for role in results.roles[rows]],
     )
-    return Dots(places, rows, ids, np.array(notes, dtype=object), words_for(results.cohort))
+    return Dots(places, rows, ids, np.array(notes, dtype=object), words_for(results.cohort), has_webgl())
 
 
 def describe(results: Prepared, group: Subgroup) -> str:

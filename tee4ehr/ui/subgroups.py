@@ -4,9 +4,12 @@ from typing import Literal
 
 import streamlit as st
 
+from tee4ehr.analysis.describing import portrait
+from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroup_store import SavedSubgroups, Subgroups
-from tee4ehr.analysis.subgroups import Subgroup
+from tee4ehr.analysis.subgroups import REST, Subgroup, suggested_pair
 from tee4ehr.ui.shell import PAGES, Page
+from tee4ehr.ui.text import literal
 
 SIDES = ("first", "second")
 MOST_LINKABLE = 1000
@@ -49,6 +52,24 @@ def subgroups(page: Page) -> Subgroups:
     return held
 
 
+def choosable(page: Page, results: Prepared) -> dict[str, Subgroup]:
+    """By key: the two ends of the cohort, and then the user's subgroups. Says if a link names one that is gone."""
+    groups = {group.key: group for group in suggested_pair(results.embeddings)} | subgroups(page).all()
+    linked = {side: key for side in SIDES if (key := st.query_params.get(side))}
+    if any(
+        key not in (*groups, REST) and key != st.session_state.get(f"{side}-in-url")
+        for side, key in linked.items()
+    ):
+        st.warning("This link is to a subgroup that is no longer here, so other subgroups are shown.")
+    return groups
+
+
+def opening_pair(groups: dict[str, Subgroup]) -> list[str]:
+    """The keys of the two newest of `choosable`, of the only one and everyone else, or of the cohort's two ends."""
+    ends, own = list(groups)[:2], list(groups)[2:]
+    return [*own[-2:], REST][:2] if own else ends
+
+
 def open_subgroups(
     page: Page, first: Subgroup, second: Subgroup, target: Literal["Patient map", "Attention"]
 ) -> None:
@@ -66,3 +87,14 @@ def open_subgroups(
 @st.cache_resource(show_spinner=False)
 def _linkable() -> dict[tuple[str, str], Subgroup]:
     return {}
+
+
+def in_words(results: Prepared, group: Subgroup) -> str:
+    """How a subgroup was made, and what sets it apart from everyone else, as Markdown."""
+    apart = _portrait(results, group, results.embeddings.key, group.rows.tobytes())
+    return literal(" ".join(f"{sentence}." for sentence in (group.origin, apart) if sentence))
+
+
+@st.cache_resource(max_entries=200, show_spinner="Describing the subgroup")
+def _portrait(_results: Prepared, _group: Subgroup, *identity: object) -> str:
+    return portrait(_results, _group)

@@ -13,6 +13,10 @@ PIXELS = """chart => {
         corner.y + yaxis._offset + yaxis.l2p(trace.y[i]),
     ]));
 }"""
+CELL = """(chart, [x, y]) => {
+    const {xaxis, yaxis} = chart._fullLayout, corner = chart.getBoundingClientRect();
+    return [corner.x + xaxis._offset + xaxis.l2p(x), corner.y + yaxis._offset + yaxis.l2p(y)];
+}"""
 
 
 def chart(page, key):
@@ -63,3 +67,11 @@ def option(page, name):
 
 def sidebar_link(page, name):
     return page.get_by_test_id("stSidebar").get_by_role("link", name=name)
+
+
+def click_cell(page, key, later, earlier):
+    """A cell of the first matrix, by the numbers on its axes."""
+    chart(page, key).scroll_into_view_if_needed()
+    point_at(page, key, chart(page, key).evaluate(CELL, [earlier, later]))
+    page.mouse.down()
+    page.mouse.up()

@@ -80,8 +80,9 @@ def test_subgroups_and_patient_are_kept_from_page_to_page(page, serve, settle, p
     matrices = [results.attention.aggregate(rows) for rows in groups.values()]
     for key in ("frequency", "interaction"):
         first, second = (getattr(each, key) for each in matrices)
-        drawn = [np.array(z, dtype=float) for z in user.series(page, key, "z") if z]
-        np.testing.assert_allclose(drawn, [first, second, first - second])
+        layers = [np.array(z, dtype=float) for z in user.series(page, key, "z") if z]
+        drawn = np.fmax(layers[::2], layers[1::2])  # the solid cells, and the faded ones
+        np.testing.assert_allclose(drawn, [first, second, first - second], atol=1e-6)
         expect(user.chart(page, key).locator(".annotation-text")).to_contain_text(list(groups))
     for rows in groups.values():
         expect_described(page, results, rows)

@@ -1,13 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tee4ehr.analysis.attention import Matrices
+from tee4ehr.analysis.differences import Differences
 from tee4ehr.analysis.patterns import Pattern
 from tee4ehr.analysis.rasters import Raster
+from tee4ehr.analysis.resampling import Contrast
 from tee4ehr.analysis.subgroups import Outline, Subgroup
 from tee4ehr.cohort import Variable
-from tee4ehr.figures.attention import Side, frequency_figure, interaction_figure
+from tee4ehr.figures.attention import frequency_figure, interaction_figure
 from tee4ehr.figures.colouring import by_column, by_outcome, by_risk, by_subgroup
 from tee4ehr.figures.patient_map import Dots, locator, patient_map
 from tee4ehr.figures.rasters import MOST_LABS, raster_figure, shown_labs
@@ -18,8 +21,21 @@ DOTS = Dots(
     np.column_stack([ROWS, -ROWS]).astype(float), ROWS, np.array([f"<i>{row}" for row in ROWS]), NOTES
 )
 PATTERNS = [Pattern(variables=(name,), short=name, name=name, share=0.5) for name in ("<i>pH", "Na")]
-FIRST = Side("<i>A", Matrices(2, np.array([[4, 0], [1, 2]]), np.array([[0.5, np.nan], [1, 0]]), 1))
-SECOND = Side("B", Matrices(5, np.array([[1, 3], [9, 2]]), np.array([[0.2, 1], [0.4, 0.1]]), 1))
+
+
+def contrast(first, second, p=((1, 1), (0.01, 1))):
+    value = np.array([first, second, np.subtract(first, second)], dtype=float)
+    return Contrast(value, value - 1, value + 1, np.array(p))
+
+
+FOUND = Differences(
+    PATTERNS,
+    ("<i>A", "B"),
+    (20, 50),
+    np.array([[[20, 0], [15, 3]], [[30, 30], [45, 4]]]),
+    contrast([[4, 0], [1, 70]], [[1, 3], [9, 2]]),
+    contrast([[0.5, np.nan], [1, 0]], [[0.2, 1], [0.4, 0.1]]),
+)
 COLUMNS = {
     "numbers": [*range(11), np.nan],
     "few numbers": [1.0, 2.0, np.nan] * 4,
@@ -58,22 +74,35 @@ def test_the_locator_marks_the_patient_and_the_neighbors():
     assert (marked["This patient"], marked["Neighbors"]) == ([6], [3, 9])
 
 
-def test_two_subgroups_share_a_scale_and_the_difference_is_centred():
-    figure = frequency_figure(PATTERNS, FIRST, SECOND)
-    first, second, difference = figure.select_traces({"type": "heatmap"})
+def test_two_subgroups_share_a_scale_that_faded_cells_do_not_stretch():
+    figure = frequency_figure(FOUND)
+    first, second, difference = figure.select_traces({"name": "solid"})
     assert first.coloraxis == second.coloraxis != difference.coloraxis
     assert (figure.layout.coloraxis.cmin, figure.layout.coloraxis.cmax) == (0, 9)
     assert (figure.layout.coloraxis2.cmin, figure.layout.coloraxis2.cmax) == (-8, 8)
-    np.testing.assert_array_equal(difference.z, [[3, -3], [-8, 0]])
-    assert second.text[1][0] == "Later: Na<br>Earlier: &lt;i&gt;pH<br>45 pairs"
+    np.testing.assert_array_equal(difference.z, [[3, -3], [-8, None]])
+    assert [each.z[1][1] for each in figure.select_traces({"name": "faded"})] == [70, 2, 68]
+    assert [(each.x, each.y) for each in figure.select_traces({"name": "marked"})] == [((1,), (2,))]
+    label = list(figure.select_traces({"name": "cells"}))[1].text[2]
+    assert label.endswith("(95%: 8.00 to 10.00)<br>From 45 patients<br>Earlier: &lt;i&gt;pH<br>Later: Na")
     assert "<i>" not in str(figure.to_dict())
 
 
 def test_a_cell_without_pairs_is_crossed_out_and_not_zero():
-    figure = interaction_figure(PATTERNS, FIRST, SECOND)
-    assert [each.z[0][1] for each in figure.select_traces({"type": "heatmap"})] == [None, 1, None]
-    crosses = [list(zip(each.x, each.y, strict=True)) for each in figure.select_traces({"type": "scatter"})]
+    figure = interaction_figure(FOUND)
+    assert [each.z[0][1] for each in figure.select_traces({"name": "solid"})] == [None, 1, None]
+    crosses = [list(zip(each.x, each.y, strict=True)) for each in figure.select_traces({"name": "empty"})]
     assert crosses == [[(2, 1)], [], [(2, 1)]]
+
+
+def test_without_webgl_a_large_map_is_thinned_and_keeps_its_colours():
+    rows = np.arange(12_000)
+    blank = np.full(len(rows), "", dtype=object)
+    many = Dots(np.column_stack([rows, rows]), rows, blank, blank)
+    assert patient_map(many, by_risk(rows / 12_000)).data[0].type == "scattergl"
+    (trace,) = patient_map(replace(many, webgl=False), by_risk(rows / 12_000)).data
+    assert (trace.type, len(trace.x)) == ("scatter", 4000)
+    np.testing.assert_allclose(trace.marker.color, trace.customdata / 12_000)
 
 
 def test_a_raster_puts_each_lab_at_its_hour_and_sets_the_shared_ones_apart():
