@@ -94,17 +94,20 @@ def _tell(table: Table, options: Options, shares: Shares, hits: list[Hit]) -> li
 def _changes(
     table: Table, options: Options, shares: Shares, hit: Hit, used: Span | None = None
 ) -> list[Finding]:
-    """The changes of a share while its code is in use. Coming or going is no evidence for these."""
+    """The changes of a share while its code is in use. Coming or going is no evidence for these, nor
+    is a season for a step beside it."""
     totals, places = shares.totals, np.arange(len(shares.totals))
     whole = used is None or used == Span(0, len(totals))
     if used is not None:
         totals = totals * ((used.start <= places) & (places < used.end))
     course = course_of_share(shares.counts[hit.level], totals, table.periods, varies=whole)
     teller = Teller(table, options, shares, hit, course.fitted)
+    seasonal = any(change.shape == "recurring" for change in course.changes)
     findings = [
         explained(teller.change(change), table, options, shares, hit.level, change)
         for change in (redated(each, table, shares) for each in course.changes)
-        if whole or differs(shares.counts[hit.level], totals, change.before, change.after, hit.tests)
+        if (whole and (change.shape == "recurring" or not seasonal))
+        or differs(shares.counts[hit.level], totals, change.before, change.after, hit.tests)
     ]
     return [finding for finding in findings if finding.strength >= SMALLEST_H] or findings[: int(whole)]
 

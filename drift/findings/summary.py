@@ -11,6 +11,7 @@ import numpy as np
 
 from drift.characterization.event import as_event
 from drift.characterization.findings import OutcomeFindings
+from drift.findings.measuring import RANGE
 from drift.findings.words import FEW, counted, listed, sentence, when, without_unit
 from drift.monitoring.models import ModelCheck
 from drift.options import Options
@@ -82,6 +83,7 @@ class Summary:
             lambda f: f.kind in ("missingness", "distribution") and f.topic == "recording"
         )
         turnover += [place for place in recording if self._is_of_coding(place)]
+        recording.sort(key=self._is_routine)
         measured = self._measured()
         told = {*turnover, *(place for story in measured for place in story.line.findings)}
         outputs = self._where(lambda f: self.table.is_output(f.feature), seasonal=None)
@@ -159,6 +161,11 @@ class Summary:
             text = f"in {self.findings[group[0]].period}, what was recorded changed: {'; '.join(clauses)}"
             stories.append(Story(self._weight(group), start, Line(sentence(text), tuple(group))))
         return sorted(stories, reverse=True)
+
+    def _is_routine(self, place: int) -> bool:
+        """Ordering habits differ in dozens of ways, and would bury a column's blanks or a change of unit."""
+        finding = self.findings[place]
+        return self.table.is_charted(finding.feature) and not finding.text.endswith(RANGE)
 
     def _is_of_coding(self, place: int) -> bool:
         finding = self.findings[place]

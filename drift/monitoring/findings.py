@@ -112,13 +112,15 @@ def _calibration(
         for rows in (change.before[held.period], change.after[held.period])
     ]
     other = "before" if change.after[-1] else "in the other periods"
-    opening = f"the model's risks became too {'low' if shift > 0 else 'high'} for what they meant {other}"
+    opening = (
+        f"the same predicted risk stood for a {'higher' if shift > 0 else 'lower'} real one than {other}"
+    )
     (*old, old_risk), (*new, new_risk) = sides
     yield from _finding(
         change,
         len(windows),
         labels,
-        f"{opening}: it predicted {new_risk:.1%}, and {counted(*new)} {event}, against {old_risk:.1%} and "
+        f"{opening}: the model predicted {new_risk:.1%}, and {counted(*new)} {event}, against {old_risk:.1%} and "
         f"{counted(*old)}",
         level=CALIBRATION,
         before=old[0] / old[1] / max(old_risk, 1e-9),

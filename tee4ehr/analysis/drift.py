@@ -57,7 +57,12 @@ def cohort_table(cohort: Cohort) -> pd.DataFrame:
             listed = patients[slots].astype("str").fillna("")
             table = table.drop(columns=slots)
             table[name] = [";".join(codes) for codes in listed.to_numpy()]
-    return table.join(charted(cohort), lsuffix=" (the cohort's)")
+    return beside(table, charted(cohort))
+
+
+def beside(table: pd.DataFrame, computed: pd.DataFrame) -> pd.DataFrame:
+    """A patient column that has a computed one's name keeps its place under another."""
+    return table.rename(columns={name: f"{name} (as imported)" for name in computed}).join(computed)
 
 
 def cohort_options(cohort: Cohort, by: str | None = None, period: str | None = None) -> Options:

@@ -8,6 +8,7 @@ import numpy as np
 from drift.result import Result
 from tee4ehr.analysis.drift import stored_cohort_drift
 from tee4ehr.analysis.lookup import opening_stay
+from tee4ehr.analysis.monitoring import stored_monitor
 from tee4ehr.analysis.neighbors import neighbors
 from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
@@ -33,7 +34,8 @@ class Highlight:
 def highlights(workspace: Workspace, cohort: Cohort, results: Prepared | None) -> list[Highlight]:
     """Up to three. Nothing is computed that takes longer than a click may."""
     found = [risk_highlight(results), ordering_highlight(results)] if results else []
-    if changes := stored_cohort_drift(workspace, cohort):
+    monitored = stored_monitor(workspace, results.model, cohort) if results else None
+    if changes := monitored or stored_cohort_drift(workspace, cohort):
         found.append(drift_highlight(changes))
     if results and sum(map(bool, found)) < SHOWN:
         found.append(neighbors_highlight(results))
@@ -85,6 +87,7 @@ def drift_highlight(result: Result) -> Highlight | None:
     verdicts = dict(result.verdicts)
     if not result.summary or not {"changed", "no evidence"} & set(verdicts.values()):
         return None
+    verdicts = ({"model": result.model.verdict} if result.model else {}) | verdicts
     changed = [name for name, verdict in verdicts.items() if verdict == "changed"]
     named = " and ".join(filter(None, [", ".join(changed[:-1]), *changed[-1:]]))
     told = (line for line, places in zip(result.summary, result.summary_findings, strict=True) if places)

@@ -9,7 +9,7 @@ import drift
 from drift.options import Options
 from drift.progress import Progress, part, silent
 from drift.result import Result
-from tee4ehr.analysis.drift import RESULT, TIME, cohort_options, cohort_table, result_key
+from tee4ehr.analysis.drift import RESULT, TIME, beside, cohort_options, cohort_table, result_key
 from tee4ehr.analysis.embeddings import Embeddings, embed_rows, embeddings, model_rows, stored_embeddings
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.models import Model
@@ -78,7 +78,7 @@ def monitor_table(
     for names, vectors in zip(HALVES.values(), halves, strict=True):
         columns |= dict(zip(names, _directions(vectors).T, strict=True))
     made = pd.DataFrame(columns, index=embedded.rows[held_out])
-    return cohort_table(cohort).join(made, lsuffix=" (the cohort's)")
+    return beside(cohort_table(cohort), made)
 
 
 def _embedded(workspace: Workspace, model: Model, cohort: Cohort, progress: Progress) -> Embeddings:

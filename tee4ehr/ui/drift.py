@@ -9,22 +9,25 @@ import streamlit as st
 
 from drift.figures.shares import evidence_figure
 from drift.report import report_html
-from drift.report.wording import GUARANTEE, TOPICS
+from drift.report.wording import GUARANTEE, TOPICS, Topic
 from drift.result import Finding, Result
 from tee4ehr.ui.drift_choices import Data
+from tee4ehr.ui.drift_monitor import patients_behind
+from tee4ehr.ui.sharing import ZOOM, keep, pick, show_table, toolbar
+from tee4ehr.ui.shell import Page
 from tee4ehr.ui.text import count, literal
 
-CHART = {"displaylogo": False, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+MODEL = Topic("Model", "Its AUROC and calibration, on patients that it never saw")
 MARKS = {
     "changed": ":orange[:material/change_circle: **Changed**]",
-    "no evidence": ":material/check_circle: **No evidence of change**",
+    "no evidence": ":material/check_circle: **No sign of change**",
     "too few data": ":gray[:material/help: **Too few data**]",
     "not run": ":gray[:material/remove: **Not run**]",
 }
 
 
 def chart(figure: go.Figure, key: str) -> None:
-    st.plotly_chart(figure, key=f"drift-{key}", config=CHART)
+    st.plotly_chart(figure, key=f"drift-{key}", config=toolbar(f"drift-{key}", *ZOOM))
 
 
 def report_button(data: Data, result: Result) -> None:
@@ -40,60 +43,59 @@ def report_button(data: Data, result: Result) -> None:
 
 
 def verdicts(result: Result) -> None:
-    for column, (topic, verdict) in zip(st.columns(len(TOPICS)), result.verdicts, strict=True):
+    found = ({"model": result.model.verdict} if result.model else {}) | dict(result.verdicts)
+    topics = TOPICS | {"model": MODEL}
+    for column, (topic, verdict) in zip(st.columns(len(found)), found.items(), strict=True):
         with column.container(border=True, gap=None, height="stretch", key=f"drift-verdict-{topic}"):
-            st.markdown(TOPICS[topic].title, help=TOPICS[topic].meaning)
+            st.markdown(topics[topic].title, help=topics[topic].meaning)
             st.markdown(MARKS[verdict])
 
 
-def sentences(result: Result) -> None:
+def sentences(page: Page, data: Data, result: Result) -> None:
     with st.container(gap="xsmall", key="drift-sentences"):
         for line, (sentence, places) in enumerate(zip(result.summary, result.summary_findings, strict=True)):
             if not places:
                 st.markdown(literal(sentence))
                 continue
-            opened = st.expander(literal(sentence), key=f"drift-sentence-{line}", on_change="rerun")
+            keep(key := f"sentence{line}", (False, True), False, lambda shown: "open" if shown else "shut")
+            opened = st.expander(literal(sentence), key=key, on_change="rerun")
             if opened.open:
                 with opened:
-                    _behind(result, [result.findings[place] for place in places], f"evidence-{line}")
+                    finding = result.findings[_chosen(result, places, f"finding{line}")]
+                    _evidence(page, data, result, finding, f"evidence-{line}")
     st.caption(f"{'Open a sentence for its evidence. ' * bool(result.findings)}{GUARANTEE}")
 
 
-def all_findings(result: Result) -> None:
+def all_findings(page: Page, data: Data, result: Result) -> None:
     if not result.findings:
         st.info("There are no findings.")
         return
     st.caption(f"{count(len(result.findings), 'finding')}, strongest first. Tick one for its evidence.")
     rows = [
-        (each.period, each.kind.replace("_", " ").capitalize(), each.shape, each.text)
+        (each.period, each.kind.replace("_", " ").capitalize(), each.shape, each.text, each.p_adjusted)
         for each in result.findings
     ]
-    picked = st.dataframe(
-        pd.DataFrame(rows, columns=["When", "Kind", "Shape", "Finding"]),
-        hide_index=True,
+    picked = show_table(
+        pd.DataFrame(rows, columns=["When", "Kind", "Shape", "Finding", "Corrected p"]),
+        "drift-findings",
         on_select="rerun",
         selection_mode="single-row",
         key=f"drift-findings-{hash(result.summary)}",
     )
     for place in picked["selection"]["rows"]:
-        _evidence(result, result.findings[place], "finding")
+        _evidence(page, data, result, result.findings[place], "finding")
 
 
-def _behind(result: Result, findings: Sequence[Finding], key: str) -> None:
-    place = 0
-    if len(findings) > 1:
-        label = f"{count(len(findings), 'finding')} behind this sentence"
-        place = st.selectbox(
-            label,
-            range(len(findings)),
-            format_func=lambda place: findings[place].text,
-            key=f"drift-{key}-choice",
-        )
-    _evidence(result, findings[place], key)
+def _chosen(result: Result, places: Sequence[int], key: str) -> int:
+    if len(places) == 1:
+        return places[0]
+    label = f"{count(len(places), 'finding')} behind this sentence"
+    return pick(label, key, places, str, format_func=lambda place: result.findings[place].text)
 
 
-def _evidence(result: Result, finding: Finding, key: str) -> None:
+def _evidence(page: Page, data: Data, result: Result, finding: Finding, key: str) -> None:
     st.markdown(literal(finding.text))
+    patients_behind(page, data, result, finding, key)
     if figure := evidence_figure(result, finding):
         chart(figure, key)
     facts = [f"Shape: {finding.shape}."] if finding.shape else []

@@ -9,14 +9,20 @@ import streamlit as st
 
 import drift
 from drift.options import Options
+from drift.periods import FREQUENCY
 from drift.result import Result
-from tee4ehr.analysis.drift import RESULT, cohort_options, has_dates
+from tee4ehr.analysis.drift import RESULT, TIME, cohort_options, groupings
 from tee4ehr.analysis.drift_requests import Request, Subject
 from tee4ehr.analysis.drift_sources import SURVEY, SURVEY_CREDIT
 from tee4ehr.analysis.drift_uploads import Upload, add_upload, remove_upload, uploads
+from tee4ehr.analysis.monitoring import monitor_options, pair_fingerprint
+from tee4ehr.cohort import Cohort
 from tee4ehr.readers import nhds
 from tee4ehr.readers.downloads import SOURCES, downloaded
+from tee4ehr.training.models import Model
 from tee4ehr.ui.jobs import READ_ONLY, follow_job, job_button
+from tee4ehr.ui.results import check_match
+from tee4ehr.ui.sharing import keep, kept, pick
 from tee4ehr.ui.shell import Page
 from tee4ehr.ui.text import literal
 from tee4ehr.ui.threads import forget_answers, in_thread
@@ -24,7 +30,7 @@ from tee4ehr.workspace.jobs import Command, find_job, start_job
 from tee4ehr.workspace.store import Workspace
 
 COHORT, COMPARING = "cohort", "Comparing the periods"
-CHOSEN, PICKER = "drift-data", "drift-data-picker"
+CHOSEN, SETTINGS = "data", "settings"
 SUFFIXES = [
     "csv",
     "tsv",
@@ -61,61 +67,108 @@ class Data:
 
 def shows_cohort() -> bool:
     """Known before the page is drawn, for the mark beside its heading."""
-    return _chosen() == COHORT
+    return kept(CHOSEN) in (None, COHORT)
 
 
-def chosen_data(page: Page) -> Data | None:
-    """The picker, and beside it the button for uploads."""
-    mine = {upload.name: upload for upload in uploads(page.workspace)}
-    titles = {COHORT: f"Cohort {page.cohort.name}"} if page.cohort else {}
+def monitored_model(page: Page) -> Model | None:
+    """The sidebar's, if the page shows the cohort and the model can read it."""
+    if not shows_cohort() or page.model is None or page.cohort is None or not page.cohort.eligible.any():
+        return None
+    return page.model if check_match(page.model, page.cohort) else None
+
+
+def chosen_data(page: Page, model: Model | None) -> Data | None:
+    """The pickers, and beside them the button for uploads."""
+    workspace, cohort = page.workspace, page.cohort
+    mine = {upload.name: upload for upload in uploads(workspace)}
+    titles = {COHORT: f"Cohort {cohort.name}"} if cohort else {}
     titles |= {SURVEY: "US hospital discharges, 2000 to 2010"} | {
         name: each.title for name, each in mine.items()
     }
-    if _chosen() not in titles:
-        _choose(next(iter(titles)))
-        st.rerun()
-    name = st.session_state[PICKER] = st.session_state[CHOSEN] = _chosen()
-    st.selectbox(
+    expected = shows_cohort()
+    name = pick(
         "Data",
-        list(titles),
+        CHOSEN,
+        titles,
+        str,
         format_func=titles.__getitem__,
-        key=PICKER,
-        on_change=lambda: _choose(st.session_state[PICKER]),
         label_visibility="collapsed",
+        persist_state="session",
     )
-    read_only = page.workspace.read_only
+    if cohort and expected != (name == COHORT):  # the link's table is gone
+        st.rerun()
+
+    data = None
+    if name in mine:
+        subject = Subject(kind="upload", name=name, fingerprint=name)
+        data = Data(workspace, subject, titles[name], mine[name].options, upload=mine[name])
+    elif name == SURVEY and downloaded(workspace, SURVEY):
+        subject = Subject(kind="download", name=name, fingerprint=name)
+        data = Data(workspace, subject, titles[name], nhds.OPTIONS, SURVEY_CREDIT)
+    elif name == COHORT and cohort is not None:
+        data = _cohort_data(workspace, cohort, model, titles[name])
+    read_only = workspace.read_only
     if st.button(
         "Upload a table", icon=":material/upload:", disabled=read_only, help=READ_ONLY if read_only else None
     ):
         _upload(page)
+    return data
 
-    workspace, cohort = page.workspace, page.cohort
-    if name in mine:
-        subject = Subject(kind="upload", name=name, fingerprint=name)
-        return Data(workspace, subject, titles[name], mine[name].options, upload=mine[name])
-    if name == SURVEY and downloaded(workspace, SURVEY):
-        subject = Subject(kind="download", name=name, fingerprint=name)
-        return Data(workspace, subject, titles[name], nhds.OPTIONS, SURVEY_CREDIT)
-    if name == COHORT and cohort is not None and has_dates(cohort):
-        subject, settings = (
-            Subject(kind="cohort", name=cohort.name, fingerprint=cohort.fingerprint),
-            cohort.settings,
+
+def _cohort_data(workspace: Workspace, cohort: Cohort, model: Model | None, title: str) -> Data | None:
+    """It opens on a date or a site. A fact about the patient, such as their sex, waits to be chosen."""
+    settings, offered = cohort.settings, groupings(cohort)
+    keep("by", offered, next((name for name in offered if name not in settings.inputs), None))
+    by = st.selectbox(
+        "Compare by",
+        offered,
+        index=None if st.session_state["by"] is None else 0,
+        format_func=lambda name: "By admission date" if name == TIME else f"By {settings.column_title(name)}",
+        key="by",
+        placeholder="Compare by",
+        label_visibility="collapsed",
+        width=190,
+    )
+    if by is None:
+        return None
+    period = cohort_options(cohort, by).period
+    if period is not None:
+        keep("period", FREQUENCY, period, str)
+        period = st.selectbox(
+            "Period",
+            FREQUENCY,
+            format_func=str.capitalize,
+            key="period",
+            label_visibility="collapsed",
+            width=120,
         )
-        return Data(
-            workspace, subject, titles[name], cohort_options(cohort), settings.credit, settings.simulated
-        )
-    return None
+    if model is None:
+        subject = Subject(kind="cohort", name=cohort.name, fingerprint=cohort.fingerprint)
+        options = cohort_options(cohort, by, period)
+    else:
+        fingerprint = pair_fingerprint(model, cohort)
+        subject = Subject(kind="cohort", name=cohort.name, fingerprint=fingerprint, model=model.name)
+        options = monitor_options(model, cohort, by, period)
+    return Data(workspace, subject, title, options, settings.credit, settings.simulated)
 
 
 def what_is_missing(page: Page) -> None:
-    if shows_cohort():
-        st.info(
-            "This cohort has no admission dates, so it has no timeline. Upload a table, or choose other data."
-        )
+    if shows_cohort() and page.cohort is not None:
+        choose = "Choose a column to compare by, upload" if groupings(page.cohort) else "Upload"
+        st.info(f"This cohort has no admission dates and no sites. {choose} a table, or choose other data.")
         return
     source = SOURCES[SURVEY]
     st.info(f"**{literal(source.title)}.** It is a download of {source.size}. {literal(SURVEY_CREDIT)}")
     job_button(page, f"Download {SURVEY}", ["download", SURVEY], key="download-survey")
+
+
+def linked_options(data: Data) -> Options | None:
+    """Settings can name patients' values, so a URL holds only the key of their stored result."""
+    folder = data.workspace.find("derived", st.query_params.get(SETTINGS, ""))
+    if folder is None or not (folder / RESULT).is_file():
+        return None
+    options = _stored(folder).options
+    return options if Request(subject=data.subject, options=options).key == folder.name else None
 
 
 def result_of(page: Page, data: Data, options: Options, key: str = "drift") -> Result | None:
@@ -172,16 +225,8 @@ def _upload(page: Page) -> None:
     if file := st.file_uploader("CSV (also compressed), Excel or Parquet", type=SUFFIXES):
         with page.plain_errors():
             with st.spinner("Reading the table"):
-                _choose(add_upload(page.workspace, file).name)
+                st.query_params[CHOSEN] = add_upload(page.workspace, file).name
             st.rerun()
-
-
-def _chosen() -> str:
-    return st.session_state.get(CHOSEN, st.query_params.get("data", COHORT))
-
-
-def _choose(name: str) -> None:
-    st.session_state[CHOSEN] = name
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from drift.characterization.models import Characterization
@@ -15,7 +16,9 @@ from drift.report import wording
 from drift.result import Result
 from tee4ehr.ui.drift import all_findings, chart
 from tee4ehr.ui.drift_choices import Data, result_of
+from tee4ehr.ui.drift_monitor import model_scores
 from tee4ehr.ui.drift_semantics import clusters, explorer, shifts
+from tee4ehr.ui.sharing import csv_button, keep, pick
 from tee4ehr.ui.shell import Page
 from tee4ehr.ui.text import literal
 
@@ -27,6 +30,7 @@ def methods(page: Page, data: Data, result: Result) -> None:
     st.header("Behind the findings", anchor=False)
     found, meanings = result.characterization, result.semantics
     tabs = {
+        "Model": result.model and model_scores,
         "Detection": result.detection and partial(detection, page, data),
         "Columns": result.profiles and columns,
         "Outcome": found and outcome,
@@ -35,12 +39,13 @@ def methods(page: Page, data: Data, result: Result) -> None:
         "Semantics": meanings and shifts,
         "Explorer": meanings and partial(explorer, page, data),
         "Clusters": meanings and meanings.clustering and clusters,
-        "All findings": all_findings,
+        "All findings": partial(all_findings, page, data),
         "What was read": remarks,
     }
     offered = {title: draw for title, draw in tabs.items() if callable(draw)}
+    keep("method", offered, next(iter(offered)), str)
     for tab, draw in zip(
-        st.tabs(list(offered), key="drift-method", on_change="rerun"), offered.values(), strict=True
+        st.tabs(list(offered), key="method", on_change="rerun"), offered.values(), strict=True
     ):
         if tab.open:
             with tab:
@@ -51,9 +56,12 @@ def detection(page: Page, data: Data, result: Result) -> None:
     labels = {each.label: each.label for each in result.periods if each.tested_rows >= MIN_PERIOD_ROWS}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         references = REFERENCES | labels
-        reference = st.selectbox("Compare with", list(references), format_func=references.__getitem__)
-        rule = st.selectbox("Band", list(RULES), format_func=RULES.__getitem__)
-        normalised = st.toggle("Scale 0 to 1", help="Each metric from its lowest value to its highest.")
+        reference = pick("Compare with", "reference", references, format_func=references.__getitem__)
+        rule = pick("Band", "band", RULES, str, format_func=RULES.__getitem__)
+        keep("scaled", (False, True), False, str)
+        normalised = st.toggle(
+            "Scale 0 to 1", key="scaled", help="Each metric from its lowest value to its highest."
+        )
     shown: Result | None = result
     if (reference, rule) != (result.options.reference, result.options.rule):
         options = result.options.model_copy(update={"reference": reference, "rule": rule, "steps": (1,)})
@@ -65,6 +73,7 @@ def detection(page: Page, data: Data, result: Result) -> None:
         return
     chart(timeline(shown, normalised=normalised), "timeline")
     st.caption(wording.BANDS[rule])
+    csv_button(_by_period(shown), "drift-by-period")
     if total := len(shown.detection.by_feature):
         most = (
             f" These are the {MOST_FEATURES} of {total:,} that differ most." if total > MOST_FEATURES else ""
@@ -78,7 +87,7 @@ def detection(page: Page, data: Data, result: Result) -> None:
 def columns(result: Result) -> None:
     changed = [finding.feature for finding in result.findings if finding.feature in result.profiles]
     names = list(dict.fromkeys([*changed, *result.profiles]))
-    name = st.selectbox("Column", names, format_func=result.options.title)
+    name = pick("Column", "column", names, format_func=result.options.title)
     chart(profile_figure(result, name), "column")
 
 
@@ -87,7 +96,8 @@ def outcome(result: Result) -> None:
     assert found is not None
     chapter = None
     if found.chapters:
-        chapter = st.selectbox("ICD chapter", list(found.chapters), index=None, placeholder="All patients")
+        keep("chapter", found.chapters, None)
+        chapter = st.selectbox("ICD chapter", found.chapters, None, key="chapter", placeholder="All patients")
     profiles = (found.chapters[chapter] if chapter else found.overall).profiles
     st.caption(wording.DESCRIPTIVE)
     left, right = st.columns(2, gap="large")
@@ -100,10 +110,10 @@ def outcome(result: Result) -> None:
         _heading("How far the average patient has moved")
         chart(step2.centroid_figure(result, chapter), "centroids")
     _heading("Who has the outcome")
-    variable = st.selectbox("Described by", wording.most_telling(profiles))
+    variable = pick("Described by", "described", wording.most_telling(profiles))
     chart(step2.profile_figure(result, variable, chapter, small=True), "who")
     _heading("What goes with the outcome")
-    method = st.selectbox("Measure", list(step2.METHODS), format_func=step2.METHODS.__getitem__)
+    method = pick("Measure", "measure", step2.METHODS, str, format_func=step2.METHODS.__getitem__)
     chart(step2.association_heatmap(result, method, chapter), "associations")
 
 
@@ -125,8 +135,9 @@ def case_mix(result: Result) -> None:
 
 def diagnoses(found: Characterization, result: Result) -> None:
     courses = {(name, code): course for name, codes in found.codes.items() for code, course in codes.items()}
-    picked = st.selectbox(
+    picked = pick(
         "Any code, by number or name",
+        "code",
         sorted(courses, key=lambda key: -sum(courses[key].outcomes)),
         format_func=lambda key: f"{wording.code_title(result, *key)} · {result.options.title(key[0])}",
     )
@@ -135,7 +146,7 @@ def diagnoses(found: Characterization, result: Result) -> None:
         return
     _heading("By ICD chapter", wording.DESCRIPTIVE)
     views = ["Cases", "Outcome", *step2.METHODS.values()]
-    view = st.selectbox("Show", views)
+    view = pick("Show", "chapters", views)
     if method := next((name for name, title in step2.METHODS.items() if title == view), None):
         chart(step2.association_heatmap(result, method, of_chapters=True), "chapters")
     else:
@@ -144,6 +155,14 @@ def diagnoses(found: Characterization, result: Result) -> None:
 
 def remarks(result: Result) -> None:
     _bullets(result.remarks)
+
+
+def _by_period(result: Result) -> pd.DataFrame:
+    shown = {"label", "rows", "outcome_rate", "outcome_mean", "expected_rate"}
+    table = pd.DataFrame([period.model_dump(include=shown) for period in result.periods])
+    for name, signal in (result.detection.metrics if result.detection else {}).items():
+        table[name], table[f"{name}_band"] = signal.values, signal.band
+    return table.dropna(axis="columns", how="all")
 
 
 def _heading(title: str, caption: str = "") -> None:

@@ -12,6 +12,7 @@ from drift.semantics.explorer import Dated, Explorer
 from tee4ehr.analysis.drift_requests import Request
 from tee4ehr.ui.drift import chart
 from tee4ehr.ui.drift_choices import Data
+from tee4ehr.ui.sharing import pick, show_table
 from tee4ehr.ui.shell import Page
 from tee4ehr.ui.text import count, literal
 from tee4ehr.ui.threads import in_thread
@@ -40,12 +41,12 @@ def shifts(result: Result) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         comparison = comparisons[
-            st.selectbox("What moved toward the outcome, and away from it", list(comparisons))
+            pick("What moved toward the outcome, and away from it", "moved", comparisons)
         ]
         chapters = bool(comparison.chapters) and st.toggle("By ICD chapter")
     chart(step3.shift_figure(comparison, chapters=chapters), "shifts")
     st.caption(wording.SHIFTS)
-    st.dataframe(step3.shift_table(comparison, chapters=chapters), hide_index=True)
+    show_table(step3.shift_table(comparison, chapters=chapters), "drift-shifts")
     chart(step3.similarity_timeline(result, comparison, chapters=chapters), "similarity")
 
 
@@ -82,7 +83,7 @@ def clusters(result: Result) -> None:
         chart(step3.silhouette_figure(clustering), "silhouette")
     with right:
         chart(step3.cluster_shares(result, clustering), "clusters")
-    st.dataframe(step3.cluster_table(clustering), hide_index=True)
+    show_table(step3.cluster_table(clustering), "drift-clusters")
 
 
 def _nearest(dated: Dated) -> None:
@@ -95,8 +96,9 @@ def _nearest(dated: Dated) -> None:
     )
     tokens, patients = (table[table["period"] == period] for table in (dated.tokens, dated.patients))
     left, right = st.columns(2)
-    left.dataframe(tokens[list(TOKENS)], hide_index=True, column_config=TOKENS)
-    right.dataframe(
-        patients.assign(row=patients["row"] + 1)[list(PATIENTS)], hide_index=True, column_config=PATIENTS
-    )
-    right.caption("The nearest patients. The table's first row is 1.")
+    with left:
+        show_table(tokens[list(TOKENS)], "nearest-codes", column_config=TOKENS)
+    with right:
+        numbered = patients.assign(row=patients["row"] + 1)[list(PATIENTS)]
+        show_table(numbered, "nearest-patients", column_config=PATIENTS)
+        st.caption("The nearest patients. The table's first row is 1.")

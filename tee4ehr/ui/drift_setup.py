@@ -11,7 +11,8 @@ from drift.options import Options, System
 from drift.periods import FREQUENCY, assign_periods
 from drift.proposals import MOST_CLASSES, Proposal, propose, propose_event
 from drift.tables import as_text, match_columns, split_values
-from tee4ehr.ui.drift_choices import Data
+from tee4ehr.analysis.drift_requests import Request
+from tee4ehr.ui.drift_choices import SETTINGS, Data, linked_options
 from tee4ehr.ui.text import count, literal
 
 SYSTEMS = {
@@ -26,8 +27,17 @@ MOST_VALUES = 200
 
 def chosen_options(data: Data) -> Options | None:
     """The options in force, and a button that changes them."""
-    options = data.options if data.upload else st.session_state.get(_key(data, "options"), data.options)
-    if options is not None and st.button("Settings", icon=":material/tune:"):
+    options = data.options
+    if data.options is not None and not data.upload:
+        options = st.session_state.setdefault(_key(data, "options"), linked_options(data) or data.options)
+        if data.subject.kind == "cohort":  # its time is chosen beside this button
+            options = options.model_copy(update=data.options.model_dump(include={"time", "period"}))
+    if options is None or options == data.options:
+        st.query_params.pop(SETTINGS, None)
+    elif st.query_params.get(SETTINGS) != (key := Request(subject=data.subject, options=options).key):
+        st.query_params[SETTINGS] = key
+    fixed = data.subject.kind == "cohort" and data.workspace.read_only
+    if options is not None and not fixed and st.button("Settings", icon=":material/tune:"):
         st.dialog("What to compare", width="large")(_form)(data, options)
     return options
 
@@ -44,8 +54,8 @@ def _form(data: Data, current: Options | None) -> None:
     st.caption(f"{count(len(frame), 'row')} and {count(frame.shape[1], 'column')}.")
     left, right = st.columns(2, gap="large")
     with left:
-        time = _time(data, given)
-    with right:
+        time = {} if data.subject.kind == "cohort" else _time(data, given)
+    with left if time == {} else right:
         outcome = _outcome(data, given)
     # The demo may be open to a network, so its visitors get the few choices above and no more.
     more = {} if data.workspace.read_only else _more(data, given)

@@ -18,10 +18,18 @@ TOPICS = {
     "neighbors": ("Who is like this {0.patient}?", "Similar patients", "See them side by side"),
 }
 TOUR = {
-    "Patient map": "Each dot is a {0.stay}. Draw a loop round some, and name the subgroup.",
-    "Attention": "Compare two subgroups: which {0.panel}s follow which.",
-    "Similar patients": "Pick a {0.patient}, and see what happened to those most alike.",
-    "Drift": "Check whether patients or records changed, and when.",
+    "Who was like this {0.patient}?": (
+        "Stop a {0.stay} at any hour. See those most alike, why, and what happened to them.",
+        ["Similar patients"],
+    ),
+    "How do two groups differ?": (
+        "Draw a loop round some {0.stay}s, then see which {0.panel}s follow which.",
+        ["Patient map", "Attention"],
+    ),
+    "Is my model still right?": (
+        "See its scores over time and what changed, and follow a change to its {0.patient}s.",
+        ["Drift"],
+    ),
 }
 
 
@@ -64,10 +72,13 @@ def worth_a_look(page: Page) -> None:
 def tour(page: Page) -> None:
     words = words_for(page.cohort) if page.cohort else CLINICAL
     st.header("A five-minute tour", anchor=False)
-    for step, (column, (name, text)) in enumerate(zip(st.columns(len(TOUR)), TOUR.items(), strict=True), 1):
+    for step, (column, question) in enumerate(zip(st.columns(len(TOUR)), TOUR, strict=True), 1):
+        text, pages = TOUR[question]
         with column, st.container(gap="xxsmall"):
-            link(name, f"**{step}\\. {name}**")
-            st.markdown(text.format(words))
+            st.markdown(f"**{step}\\. {question.format(words)}**  \n{text.format(words)}")
+            with st.container(horizontal=True):
+                for name in pages:
+                    link(name, f":primary[{name}]")
 
 
 def planted_truths(page: Page) -> None:

@@ -94,6 +94,27 @@ def keep_number(key: str, low: Number, high: Number, default: Number) -> Number:
     return _hold(key, chosen, None if chosen == default else f"{chosen:g}")
 
 
+def kept(key: str) -> Any:
+    """A choice that is spelled with `str`, before `keep` has checked it."""
+    return _linked(key) or st.session_state.get(key)
+
+
+def pick(label: str, key: str, options: Iterable[T], spell: Callable[[T], str] = opaque, **widget: Any) -> T:
+    """A drop-down list that opens on its first option, and whose choice is kept."""
+    options = list(options)
+    keep(key, options, options[0], spell)
+    return st.selectbox(label, options, key=key, **widget)
+
+
+def pin(key: str, names: Sequence[str], default: str | None) -> tuple[str | None, bool]:
+    """As `keep`, where the default may be another tomorrow, so that the URL always holds the choice. A link
+    may also give a name as it is. Also says whether the link asked for something that isn't here."""
+    linked, held = _linked(key), st.session_state.get(key)
+    asked = next((name for name in names if linked in (name, opaque(name))), None)
+    chosen = asked or (held if held in names else default)
+    return _hold(key, chosen, chosen and opaque(chosen)), linked is not None and asked is None
+
+
 def _linked(key: str) -> str | None:
     """What the URL says, if a link put it there and not this session."""
     spelled = st.query_params.get(key)

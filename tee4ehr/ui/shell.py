@@ -14,6 +14,7 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.locations import app_folder
 from tee4ehr.training.models import Model
 from tee4ehr.ui import shelf
+from tee4ehr.ui.sharing import pin
 from tee4ehr.ui.text import literal
 from tee4ehr.workspace.access import served_workspace
 from tee4ehr.workspace.jobs import running_jobs
@@ -121,9 +122,10 @@ def _pick_model(workspace: Workspace, cohort: Cohort | None) -> Model | None:
 
 
 def _picker(key: str, names: list[str], default: str | None) -> str | None:
-    """The choice lives in the session under `key`. A link can make the first one: `?cohort=NAME`."""
-    chosen = st.session_state.get(key, st.query_params.get(key))
-    st.session_state[key] = st.session_state[f"{key}-picker"] = chosen if chosen in names else default
+    """The choice lives in the session under `key`, and in the URL."""
+    st.session_state[f"{key}-picker"], missing = pin(key, names, default)
+    if missing:
+        st.warning(f"The link's {key} isn't here.")
     return st.selectbox(
         key.capitalize(),
         names,

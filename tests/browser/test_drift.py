@@ -77,4 +77,5 @@ def test_the_demo_shows_its_findings_and_takes_no_upload(page, serve):
     expect(page.locator(".st-key-drift-verdict-recording")).to_contain_text("Changed")
     expect(page.locator(".stMarkdownBadge", has_text="Simulated patients")).to_be_visible()
     expect(page.get_by_role("button", name="Upload a table")).to_be_disabled()
+    page.get_by_role("tab", name="Detection").click()
     assert user.series(page, "drift-timeline", "y")[-1][0] > 0

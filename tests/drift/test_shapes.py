@@ -35,6 +35,7 @@ def changes(shares, seed, kept=MONTH):
         (0.2 + 0.25 * np.sin(np.pi * MONTH / 47), ["gradual", "gradual"]),
         (0.3 + SEASON, ["recurring"]),
         (0.3 + SEASON + 0.2 * (MONTH >= 20), ["recurring", "sudden"]),
+        ((0.2 + 1.5 * SEASON) * np.where(MONTH >= 24, 1, 0.05), ["recurring", "sudden"]),
     ],
 )
 def test_planted_shapes_are_named(shares, shapes):

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from tee4ehr.analysis.drift import stored_cohort_drift
 from tee4ehr.analysis.evaluation import evaluate, stored_scores
+from tee4ehr.analysis.monitoring import stored_monitor
 from tee4ehr.analysis.prepare import stored_prepared
 from tee4ehr.cohort.simulated import simulate_hospital
 from tee4ehr.locations import app_folder
@@ -19,7 +19,7 @@ def test_everything_that_a_page_shows_is_stored():
     cohort, model = DEMO.cohort("demo"), load_model(DEMO, "demo")
     assert cohort.settings.simulated and model.card.simulated
     assert model.card.cohort_fingerprint == cohort.fingerprint
-    assert stored_cohort_drift(DEMO, cohort) is not None
+    assert stored_monitor(DEMO, model, cohort).model is not None
     assert stored_scores(DEMO, model, cohort).auroc > 0.7
     places = stored_prepared(DEMO, model, cohort).maps
     assert len(places) == 2

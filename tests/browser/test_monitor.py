@@ -1,0 +1,53 @@
+"""Is my model still right for today's patients?"""
+
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from tee4ehr.cohort.simulated import TRUTHS
+from tee4ehr.workspace import Workspace
+from tests.browser import gestures as user
+
+
+def test_from_a_finding_to_its_patients_in_one_tab_while_another_keeps_its_view(page, serve, settle):
+    address = serve(demo=True)
+    page.goto(address)
+    expect(page.get_by_text("3. Is my model still right?")).to_be_visible()
+    settle(page)
+    page.get_by_test_id("stMain").get_by_role("link", name="Drift").click()
+    expect(page.locator(".st-key-drift-verdict-model")).to_contain_text("No sign of change")
+    expect(page.locator(".st-key-drift-verdict-recording")).to_contain_text("Changed")
+    settle(page)
+    aurocs = user.series(page, "drift-model", "y")[0]
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    assert list(pd.read_csv(download.value.path())["AUROC"].round(6)) == [round(each, 6) for each in aurocs]
+
+    page.locator("summary", has_text="In 2022Q1, the recording changed").click()
+    evidence = page.get_by_text("In 2022Q1, blanks in Sepsis screen fell from 100%")
+    expect(evidence).to_be_visible()
+    settle(page)
+    link = page.url
+    assert "cohort=" in link and "model=" in link and "demo" not in link
+
+    admitted = Workspace.demo().cohort("demo").patients["admitted"]
+    page.get_by_role("button", name="These patients on the map").click()
+    expect(page).to_have_title(re.compile("Patient map"))
+    settle(page)
+    legend = page.locator(".js-plotly-plot .legend")
+    expect(legend).to_contain_text("2019Q1 to 2021Q4")
+    expect(legend).to_contain_text("2022Q1 to 2024Q4")
+    sides = [
+        admitted.iloc[rows] >= TRUTHS.recording.date for rows in user.series(page, "map-chart", "customdata")
+    ]
+    assert {side.mean() for side in sides if len(side)} == {0, 1}
+
+    other = page.context.new_page()
+    other.goto(link)
+    other.get_by_role("button", name="Their attention, before and after").click()
+    expect(other).to_have_title(re.compile("Attention"))
+    expect(other.get_by_test_id("stMain")).to_contain_text("2022Q1 to 2024Q4")
+    settle(other)
+    expect(page).to_have_title(re.compile("Patient map"))
+    expect(legend).to_contain_text("2019Q1 to 2021Q4")

@@ -1,0 +1,54 @@
+"""The Drift page on a cohort without dates, and the life of its background job."""
+
+import psutil
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from tee4ehr.locations import app_folder
+from tee4ehr.ui.sharing import opaque
+from tee4ehr.ui.shell import PAGES
+from tee4ehr.workspace import Workspace
+from tee4ehr.workspace.jobs import running_jobs
+from tests.made_up import random_draft
+
+
+@pytest.fixture
+def workspace(home):
+    workspace = Workspace.open()
+    workspace.add_cohort("ward", random_draft(stays=80))
+    yield workspace
+    for job in running_jobs(workspace):
+        job.forget()
+
+
+def load(**query):
+    """A new session, as after a reload."""
+    app = AppTest.from_file(app_folder() / "app.py", default_timeout=60).switch_page(PAGES["Drift"][0])
+    app.query_params.update(query)
+    assert not app.run().exception
+    return app
+
+
+def test_a_job_survives_a_reload_can_be_cancelled_and_fails_when_it_dies(workspace):
+    app = load(cohort="ward")
+    assert "Choose a column to compare by" in app.info[0].value and not running_jobs(workspace)
+    app.selectbox("by").select("unit").run()
+    (job,) = running_jobs(workspace)
+    psutil.Process(job.pid).suspend()
+
+    app = load(**app.query_params)
+    assert running_jobs(workspace) == [job]
+    app.button("drift-cancel").click().run()
+    assert job.status().state == "cancelled"
+
+    load(**app.query_params).button("drift-again").click().run()
+    (job,) = running_jobs(workspace)
+    runner = psutil.Process(job.pid)
+    runner.kill()
+    while job.status().state == "running":
+        pass
+    assert "failed" in load(**app.query_params).error[0].value
+
+
+def test_a_link_to_a_missing_cohort_says_so(workspace):
+    assert "The link's cohort isn't here" in load(cohort=opaque("gone")).sidebar.warning[0].value
