@@ -13,7 +13,7 @@ TABS = [
     "Two models",
     "On the map",
     "All values",
-    "Next labs",
+    "Expected next",
     "Attention",
 ]
 
@@ -33,7 +33,7 @@ with page.plain_errors():
         match opened:
             case "All values":
                 own_tabs.all_values(question)
-            case "Next labs":
+            case "Expected next":
                 own_tabs.next_labs(question)
             case "Attention":
                 own_tabs.attention(question)

@@ -7,7 +7,7 @@ import numpy as np
 
 from drift.result import Result
 from tee4ehr.analysis.drift import stored_cohort_drift
-from tee4ehr.analysis.lookup import opening_stay
+from tee4ehr.analysis.lookup import opening_stay, stay_key
 from tee4ehr.analysis.monitoring import stored_monitor
 from tee4ehr.analysis.neighbors import neighbors
 from tee4ehr.analysis.patient.pool import Pool
@@ -112,5 +112,8 @@ def neighbors_highlight(results: Prepared) -> Highlight | None:
     if results.roles[row] == "train":
         sentences.append(f"The model was trained on this {words.stay}.")
     return Highlight(
-        "neighbors", f"{words.patient.capitalize()} {patient}", " ".join(sentences), {"stay": str(row)}
+        "neighbors",
+        f"{words.patient.capitalize()} {patient}",
+        " ".join(sentences),
+        {"stay": stay_key(cohort, row)},
     )

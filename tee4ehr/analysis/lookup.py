@@ -1,9 +1,12 @@
 """Choosing the stay whose neighbors are shown."""
 
+import re
+
 import numpy as np
 
 from drift.errors import InputError
 from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.cohort import Cohort
 
 SUGGESTIONS = 5
 
@@ -21,6 +24,21 @@ def opening_stay(results: Prepared) -> int:
             chosen &= wish
     ranked = embeddings.rows[chosen][np.argsort(embeddings.risk[chosen], kind="stable")]
     return int(ranked[int(0.9 * (len(ranked) - 1))])
+
+
+def stay_key(cohort: Cohort, row: int) -> str:
+    """What stands for a stay in a link. A row wouldn't do: where ids count up, it gives the id away."""
+    return f"{_keys(cohort)[row]:016x}"
+
+
+def linked_stay(cohort: Cohort, key: str) -> int | None:
+    if not re.fullmatch("[0-9a-f]{16}", key):
+        return None
+    return next(iter(np.flatnonzero(_keys(cohort) == np.uint64(int(key, 16))).tolist()), None)
+
+
+def _keys(cohort: Cohort) -> np.ndarray:
+    return cohort.digests ^ np.uint64(int(cohort.fingerprint[-16:], 16))
 
 
 def find_stay(results: Prepared, text: str) -> int:

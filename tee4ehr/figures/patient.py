@@ -8,7 +8,7 @@ from drift.style import GREY, SEQUENTIAL, VERMILION, plain
 from tee4ehr.analysis.words import Words
 from tee4ehr.figures.labels import clipped, margins
 
-MOST_TICKS = 24
+MOST_TICKS = 32
 
 
 def risk_figure(course: pd.DataFrame, hour: float, words: Words) -> go.Figure:
@@ -23,7 +23,7 @@ def risk_figure(course: pd.DataFrame, hour: float, words: Words) -> go.Figure:
     figure.add_scatter(x=now["hour"], y=now["risk"], mode="markers", marker={"color": VERMILION, "size": 9})
     figure.update_traces(hovertemplate=f"%{{y:.0%}} after %{{x:.0f}} {words.time_unit}<extra></extra>")
     return figure.update_layout(
-        height=125,
+        height=115,
         showlegend=False,
         margin=margins(left=34, right=6, top=4, bottom=36),
         xaxis={"title": {"text": words.time, "standoff": 4, "font": {"size": 11}}, "fixedrange": True},

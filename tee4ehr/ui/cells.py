@@ -7,6 +7,7 @@ from tee4ehr.analysis.attention import Attention
 from tee4ehr.analysis.comparison import Comparison
 from tee4ehr.analysis.describing import headings
 from tee4ehr.analysis.differences import stays_behind
+from tee4ehr.analysis.lookup import stay_key
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import Subgroup
 from tee4ehr.ui.selections import Selections
@@ -75,7 +76,11 @@ def _stays(
     rows = [place for place in choice["selection"]["rows"] if place < len(stays)]
     with st.container(horizontal=True, vertical_alignment="center"):
         label = f"Open the chosen {words.stay}" if rows else f"Open the {words.stay} with most pairs"
-        link("Similar patients", label, {"stay": str(stays["row"].iloc[rows[0] if rows else 0])})
+        link(
+            "Similar patients",
+            label,
+            {"stay": stay_key(results.cohort, stays["row"].iloc[rows[0] if rows else 0])},
+        )
         if st.button("Keep them as a subgroup"):
             title = compared.differences.title(cell)
             origin = f"{title}, in {' or '.join(compared.names)}"

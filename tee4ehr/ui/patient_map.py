@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 
 from drift.errors import InputError
+from tee4ehr.analysis.lookup import stay_key
 from tee4ehr.analysis.maps import FIRST_METHOD, METHODS
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroup_store import Subgroups
@@ -120,7 +121,7 @@ def name_selection(page: Page, results: Prepared, picked: Selections) -> None:
         if refusal := st.session_state.pop(REFUSAL, None):
             st.error(literal(refusal))
     middle = middle_stay(picked.lassoed, results.embeddings)
-    link("Similar patients", "Open a typical one of these", {"stay": str(middle)})
+    link("Similar patients", "Open a typical one of these", {"stay": stay_key(results.cohort, middle)})
 
 
 def _spelled(option: str) -> str:

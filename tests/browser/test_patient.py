@@ -25,6 +25,7 @@ def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, sett
     pool = pool_at(demo, load_model(demo, "demo"), demo.cohort("demo"))
     page.goto(f"{serve(demo=True)}/Similar_patients")
     expect(page.get_by_text("Held out: the model never saw this stay.")).to_be_visible()
+    settle(page)
     patient = Patient.of(pool.cohort, page.get_by_label("Patient id").input_value())
     found = neighbors(pool, patient)
     expect(
@@ -38,7 +39,7 @@ def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, sett
 
     open_tab("Can I trust it?", "patients that the model never saw")
     open_tab("Two models", "demo-dam-alone, by their measurements")
-    open_tab("Next labs", "is expected in about")
+    open_tab("Expected next", "is expected in about")
     open_tab("Why these?", "Ordered differently")
     page.get_by_role("radio", name="Physiology").click()
     by_physiology = neighbors(pool, patient, Search(match="physiology"))["patient_id"].tolist()

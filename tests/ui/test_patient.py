@@ -6,6 +6,7 @@ from threading import Event
 
 import pytest
 
+from tee4ehr.analysis.lookup import stay_key
 from tee4ehr.analysis.prepare import prepare
 from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
@@ -22,13 +23,13 @@ def test_every_tab_opens_for_a_full_and_an_empty_stay(visit, monkeypatch, window
     options = Options(epochs=1, variant=variant, settings={"baseline": False})
     prepare(workspace, train(workspace, cohort, "model", options), cohort, methods=["tsne"])
     app = visit("Similar patients")
-    for link in ({"stay": "5"}, {"stay": "0", "hour": "6"}):
+    for link in ({"stay": stay_key(cohort, 5)}, {"stay": stay_key(cohort, 0), "hour": "6"}):
         for tab in range(len(app.tabs)):
             app.query_params.update(link | {"tab": str(tab)})
             app.run()
             assert not app.exception and not app.error
             assert len(app.tabs[tab].children) > 0
-            assert " of 10 had the outcome" in app.subheader[0].value
+            assert " of 10 had the outcome" in app.header[0].value
     assert app.text_input(key="patient-search").value == "s0000"
     assert app.select_slider(key="hour").value == 6
 

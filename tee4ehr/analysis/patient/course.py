@@ -5,7 +5,7 @@ import pandas as pd
 import torch
 
 from tee4ehr.analysis.patient.record import Patient
-from tee4ehr.analysis.patient.summary import amount
+from tee4ehr.analysis.patient.summary import amount, with_unit
 from tee4ehr.cohort import Stays
 from tee4ehr.training.models import Model
 
@@ -77,4 +77,4 @@ def _values(patient: Patient, positions: np.ndarray) -> str:
     if not len(values):
         return "ordered"
     span = " to ".join(dict.fromkeys([amount(values.min()), amount(values.max())]))
-    return f"{span} {patient.settings.variables[patient.stay.variable[positions[0]]].unit}".strip()
+    return with_unit(span, patient.settings.variables[patient.stay.variable[positions[0]]].unit)

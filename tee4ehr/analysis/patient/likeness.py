@@ -7,7 +7,7 @@ import pandas as pd
 
 from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
-from tee4ehr.analysis.patient.summary import amount, latest_values
+from tee4ehr.analysis.patient.summary import amount, latest_values, with_unit
 from tee4ehr.cohort import Events, Variable
 
 NAMED = 3
@@ -59,7 +59,9 @@ def _ordering(own: pd.Series, theirs: pd.Series, usual: pd.Series) -> tuple[list
 def _values(pairs: pd.DataFrame) -> tuple[list[str], list[str]]:
     def phrases(chosen: pd.Series) -> list[str]:
         return [
-            f"{pair['name']} {amount(pair['latest_own'])} and {amount(pair['latest'])} {pair['unit']}".strip()
+            with_unit(
+                f"{pair['name']} {amount(pair['latest_own'])} and {amount(pair['latest'])}", pair["unit"]
+            )
             for _, pair in pairs.loc[chosen.nlargest(NAMED).index].iterrows()
         ]
 

@@ -60,6 +60,12 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def with_unit(figures: str, unit: str) -> str:
+    """As in "2.1 mmol/L", "95%" and "130 ×10⁹/L"."""
+    gap = "" if unit in ("", "%") or unit.startswith("/") else " ×" if unit[0].isdigit() else " "
+    return figures + gap + unit
+
+
 def panel_name(marks: np.ndarray, labs: list[Variable]) -> str:
     """Names one event by the groups of its labs."""
     return " + ".join(dict.fromkeys(labs[lab].panel or labs[lab].title for lab in np.flatnonzero(marks)))

@@ -19,6 +19,7 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.figures.labels import capitalised
 from tee4ehr.figures.patient_map import locator
 from tee4ehr.figures.rasters import MOST_LABS, raster_figure
+from tee4ehr.training.matching import LEAST_SHARE, Match
 from tee4ehr.ui.patient.computing import pool_for
 from tee4ehr.ui.patient.question import Question, open_stay
 from tee4ehr.ui.patient.wording import SIMILARITY, has_outcomes, span, text_table, two_places, yes_or_no
@@ -48,10 +49,8 @@ def side_by_side(question: Question, found: Answer) -> None:
             required=True,
         )
     text_table(_listed(found), "neighbors")
-    match = found.search.match
-    by = wording.likeness(results.model, results.cohort) if match == "both" else MATCHES[match].lower()
     note = training_note(results, f"a similar risk is part of what makes {words.stay}s similar")
-    st.caption(f"Nearest first, by {by}. {SIMILARITY.format(words)} {note}")
+    st.caption(f"Nearest first, by {_alike_in(found)}. {SIMILARITY.format(words)} {note}")
 
 
 def why_these(question: Question, found: Answer) -> None:
@@ -59,7 +58,7 @@ def why_these(question: Question, found: Answer) -> None:
         f"In each pair of figures, this {question.words.patient}'s comes first: how often something was ordered, "
         "or its latest value. The most unusual matches and the largest differences are named."
     )
-    why = likeness(found.pool, found.patient, found.found).map(lambda phrases: "; ".join(phrases) or "–")
+    why = likeness(found.pool, found.patient, found.found)
     why.columns = pd.Index(["Ordered alike", "Ordered differently", "Values alike", "Values that differ"])
     text_table(_listed(found).iloc[:, :2].join(why), "why-these")
 
@@ -72,7 +71,7 @@ def can_i_trust_it(found: Answer, checked: Trust | None) -> None:
     when = "on whole stays" if found.pool.hour is None else f"at hour {found.pool.hour:g}"
     lines = [
         f"The same search was made for **{checked.held_out:,} patients that the model never saw**: {when}, "
-        f"with {search.k} neighbors, alike in {MATCHES[search.match].lower()}, without filters.",
+        f"with {search.k} neighbors, alike in {_alike_in(found)}, without filters.",
         f"- 95% of them had a neighbor within a distance of {checked.far:.2f}. This patient's nearest is at "
         f"**{found.found['distance'].iloc[0]:.2f}**: {'a' if checked.close_match(found.found) else 'no'} close match.",
     ]
@@ -99,7 +98,11 @@ def can_i_trust_it(found: Answer, checked: Trust | None) -> None:
 
 def two_models(workspace: Workspace, question: Question, found: Answer) -> None:
     own, cohort = question.results.model, question.results.cohort
-    models = {name: model for name, model in offered_models(workspace, cohort).items() if name != own.name}
+    models = {
+        name: model
+        for name, model in offered_models(workspace, cohort).items()
+        if name != own.name and Match.of(model.card.inputs, cohort).share >= LEAST_SHARE
+    }
     if not models:
         st.info("This needs a second model, such as one of the variant DAM, which doesn't read the ordering.")
         link("Models", "Train one")
@@ -120,11 +123,9 @@ def two_models(workspace: Workspace, question: Question, found: Answer) -> None:
     both = found, rival_answer(found, rival)
     for each, key in zip(both, ("first-model", "second-model"), strict=True):
         model, near = each.pool.model, each.near
-        match = each.search.match
-        by = wording.likeness(model, cohort) if match == "both" else MATCHES[match].lower()
         outcomes = f"; {literal(near.sentence(cohort.settings.outcome_label))}" if near.known else ""
         st.markdown(
-            f"**{literal(model.name)}**, by {by}: mean pattern similarity "
+            f"**{literal(model.name)}**, by {_alike_in(each)}: mean pattern similarity "
             f"**{two_places(each.found['pattern_similarity'].mean())}**{outcomes}"
         )
         _draw_rasters(question, each, 0, key)
@@ -159,6 +160,11 @@ def on_the_map(question: Question, found: Answer) -> None:
         config=toolbar("map") | {"scrollZoom": True},
     )
     st.caption(note)
+
+
+def _alike_in(found: Answer) -> str:
+    match, pool = found.search.match, found.pool
+    return wording.likeness(pool.model, pool.cohort) if match == "both" else MATCHES[match].lower()
 
 
 def _draw_rasters(question: Question, found: Answer, start: int, key: str) -> None:

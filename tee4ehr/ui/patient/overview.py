@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from tee4ehr.analysis.patient.answer import Answer, answer
-from tee4ehr.analysis.patient.summary import amount, readings, static_facts
+from tee4ehr.analysis.patient.summary import amount, readings, static_facts, with_unit
 from tee4ehr.analysis.patient.trust import Trust
 from tee4ehr.figures.labels import capitalised
 from tee4ehr.figures.patient import risk_figure
@@ -28,10 +28,10 @@ ROLES = {
 
 
 def patient_card(question: Question) -> None:
-    results, patient, words = question.results, question.patient, question.words
-    facts = " · ".join(f"{label} {value}" for label, value in static_facts(patient).items())
+    patient, words = question.patient, question.words
+    facts = " · ".join(f"{label}: {value}" for label, value in static_facts(patient).items())
     name = f"{'New ' + words.patient if patient.new else words.patient.capitalize()} {patient.id}"
-    st.markdown(f"**{literal(name)}**  \n{literal(facts)}")
+    st.markdown(f"**{literal(name)}**  \n" + f":small[{literal(facts)}]" * bool(facts))
 
     values = of_patient(question, readings)
     values = values.sort_values("score", key=abs, ascending=False, kind="stable")
@@ -70,7 +70,8 @@ def risk_card(question: Question) -> None:
         f"{literal(row['name'])} {literal(row['values'])}, {hours_between(row['first_hour'], row['last_hour'])}]"
         for _, row in moved.head(MOVERS).iterrows()
     ]
-    st.markdown("  \n".join(lines))
+    if lines:
+        st.markdown("  \n".join([":small[:gray[What moved it most, in points:]]", *lines]))
 
 
 def answer_card(workspace: Workspace, question: Question) -> tuple[Answer | None, Trust | None]:
@@ -88,7 +89,7 @@ def answer_card(workspace: Workspace, question: Question) -> tuple[Answer | None
     label, near = literal(pool.cohort.settings.outcome_label), found.near
     if near.known:
         then = "All" if pool.hour is None else f"All still there at hour {pool.hour:g}"
-        st.subheader(f"{near.positive} of {near.known} {label}", anchor=False)
+        st.header(f"{near.positive} of {near.known} {label}", anchor=False)
         st.markdown(
             f"**{near.positive / near.known:.0%}**, with a 95% interval of {span(near)}  \n"
             f":small[{then}: {literal(found.everyone.sentence(pool.cohort.settings.outcome_label))}]"
@@ -119,9 +120,9 @@ def _verdict(found: Answer, checked: Trust | None) -> None:
 
 
 def _reading(row: pd.Series) -> str:
-    text = literal(f"{amount(row['latest'])} {row['unit']}")
+    text = literal(with_unit(amount(row["latest"]), row["unit"])).replace(" ", "&nbsp;")
     arrow = "↑" if row["score"] > UNUSUAL else "↓" if row["score"] < -UNUSUAL else ""
-    return f"{literal(row['name'])} " + (f"**{text} {arrow}**" if arrow else text)
+    return f"{literal(row['name'])}&nbsp;" + (f":red[**{text}&nbsp;{arrow}**]" if arrow else f"**{text}**")
 
 
 def _standing(question: Question) -> str:

@@ -8,12 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from drift.errors import InputError
-from tee4ehr.analysis.lookup import find_stay, opening_stay
+from tee4ehr.analysis.lookup import find_stay, linked_stay, opening_stay, stay_key
 from tee4ehr.analysis.neighbors import Search, admission_columns
 from tee4ehr.analysis.patient.pool import MATCHES, matches
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared
-from tee4ehr.analysis.words import Words, words_for
+from tee4ehr.analysis.words import CLINICAL, Words, words_for
 from tee4ehr.cohort import Cohort
 from tee4ehr.ui.patient import upload
 from tee4ehr.ui.selections import selections
@@ -39,7 +39,7 @@ class Question:
 
 def ask(results: Prepared) -> Question:
     """Draws the controls. A stay that can't be asked about raises an `InputError`, below them."""
-    who, when, how, more = st.columns([3, 5, 4.6, 2.6], vertical_alignment="bottom")
+    who, when, how, more = st.columns([2.8, 4.3, 5.3, 2.8], vertical_alignment="bottom")
     with who:
         patient = _choose_patient(results)
     with when:
@@ -73,20 +73,19 @@ def open_stay(cohort: Cohort, row: int) -> None:
 
 
 def _choose_patient(results: Prepared) -> Patient:
-    """The address names a stay by its row, `?stay=ROW`, and never by its id."""
     cohort, picked, linked = results.cohort, selections(results.cohort), st.query_params.get("stay", "")
-    if linked != st.session_state.get(IN_URL) and linked.isdecimal() and len(linked) < 12:
-        open_stay(cohort, int(linked))
-    if picked.stay is None or picked.stay >= len(cohort):
+    if linked != st.session_state.get(IN_URL) and (row := linked_stay(cohort, linked)) is not None:
+        open_stay(cohort, row)
+    if picked.stay is None:
         picked.stay = opening_stay(results)
 
     if newcomer := upload.held(cohort):
         patient, st.session_state[IN_URL] = newcomer.patient, None
         st.query_params.pop("stay", None)
     else:
-        patient, st.session_state[IN_URL] = Patient.at(cohort, picked.stay), str(picked.stay)
-        if linked != str(picked.stay):
-            st.query_params["stay"] = str(picked.stay)
+        patient, st.session_state[IN_URL] = Patient.at(cohort, picked.stay), stay_key(cohort, picked.stay)
+        if linked != st.session_state[IN_URL]:
+            st.query_params["stay"] = st.session_state[IN_URL]
     if REFUSAL not in st.session_state:
         st.session_state[SEARCH] = "" if patient.new else patient.id
     st.text_input(
@@ -122,7 +121,7 @@ def _choose_hour(results: Prepared, patient: Patient) -> float | None:
     st.session_state["last-hour"] = hours[-1]
     keep("hour", hours, hours[-1], "{:g}".format)
     hour = st.select_slider(
-        "As of hour",
+        "As of hour" if words_for(results.cohort) == CLINICAL else "As of time",
         hours,
         format_func=lambda hour: "The end" if hour == WHOLE_STAY else f"{hour:g}",
         key="hour",

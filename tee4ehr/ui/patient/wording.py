@@ -17,9 +17,12 @@ SIMILARITY = (
 
 
 def text_table(table: pd.DataFrame, name: str) -> None:
-    """Unlike a data grid, it wraps long cells."""
-    st.table(table.map(literal).rename(columns=literal), hide_index=True, border="horizontal")
-    csv_button(table, name)
+    """Unlike a data grid, it wraps long cells. A cell that holds a list shows an item a line."""
+    shown = table.map(
+        lambda cell: "  \n".join(map(literal, cell)) if isinstance(cell, list) else literal(cell)
+    )
+    st.table(shown.rename(columns=literal), hide_index=True, border="horizontal")
+    csv_button(table.map(lambda cell: "; ".join(cell) if isinstance(cell, list) else cell), name)
 
 
 def has_outcomes(cohort: Cohort) -> bool:
