@@ -70,7 +70,9 @@ def tiny_p12(tmp_path_factory):
         facts = {"RecordID": stay, "Age": random.integers(30, 90), "Gender": stay % 2, "ICUType": 3}
         lines = ["Time,Parameter,Value", *(f"00:00,{name},{value}" for name, value in facts.items())]
         for hour in range(1, 48, 6):
-            panel = [{"Na": 140, "K": 4}, {"Lactate": 2 + 3 * died}, {"WBC": 9, "HCT": 31}][random.integers(3)]
+            panel = [{"Na": 140, "K": 4}, {"Lactate": 2 + 3 * died}, {"WBC": 9, "HCT": 31}][
+                random.integers(3)
+            ]
             for name, usual in {"HR": 85, **panel}.items():
                 lines.append(f"{hour:02}:{stay % 60:02},{name},{usual * random.uniform(0.9, 1.1):.1f}")
         (folder / "set-a" / f"{stay}.txt").write_text("\n".join(lines), encoding="utf-8")

@@ -16,7 +16,7 @@ from tee4ehr.training.models import Model
 from tee4ehr.workspace import Workspace
 
 RISK = "predicted risk"
-DIRECTIONS = 3
+DIRECTIONS = 8
 HALVES = {
     half: [f"{half} embedding (direction {place + 1})" for place in range(DIRECTIONS)]
     for half in ("ordering", "physiology")

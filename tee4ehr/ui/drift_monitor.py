@@ -12,9 +12,15 @@ from tee4ehr.ui.sharing import show_table, toolbar
 from tee4ehr.ui.shell import PAGES, Page
 from tee4ehr.ui.subgroups import open_subgroups
 
-PERCENT = st.column_config.NumberColumn(format="percent")
+PERCENT = st.column_config.NumberColumn(format="percent", step=0.001)
 SCORE = st.column_config.NumberColumn(format="%.2f")
-FORMATS = {"AUROC": SCORE, "From": SCORE, "To": SCORE, "Predicted": PERCENT, "Observed": PERCENT}
+FORMATS = {
+    "AUROC": SCORE,
+    "AUROC, lower": SCORE,
+    "AUROC, upper": SCORE,
+    "Predicted": PERCENT,
+    "Observed": PERCENT,
+}
 
 
 def model_scores(result: Result) -> None:

@@ -72,7 +72,8 @@ def test_subgroups_follow_their_stays_through_a_new_import(home):
         store.rename(two.key, "one")
     store.delete(two.key)
 
-    fewer = replace(draft, patients=draft.patients.drop(index=[0, 2]))
+    kept = draft.observations.query("patient_id != 's0002'")
+    fewer = replace(draft, patients=draft.patients.drop(index=[0, 2]), observations=kept)
     later = SavedSubgroups(workspace, workspace.add_cohort("ward", fewer, force=True))
     later.rename(one.key, "First")
     (home / "subgroups" / "ward" / "newer.json").write_text('{"format_version": 2}')

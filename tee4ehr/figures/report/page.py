@@ -33,7 +33,7 @@ def comparison_html(results: Prepared, comparison: Comparison, checked: Trust | 
         groups=list(zip(comparison.groups, outcomes, strict=True)),
         notes=comparison.notes(fewest=FEW),
         sentences=found.sentences(5, words),
-        table=readable(comparison.table_one, comparison.names).fillna("–"),
+        table=readable(comparison.table_one, comparison.names).astype(object).fillna("–"),
         drawings={
             name: json.loads(figure.update_layout(template="none").to_json())
             for name, figure in figures.items()
