@@ -13,14 +13,14 @@ from tee4ehr.analysis.patient.answer import answer
 from tee4ehr.analysis.patient.course import movers, risk_course, risk_without
 from tee4ehr.analysis.patient.likeness import likeness
 from tee4ehr.analysis.patient.newcomers import place_on_map
-from tee4ehr.analysis.patient.outlook import forecast
-from tee4ehr.analysis.patient.pool import matches, pool_at
+from tee4ehr.analysis.patient.outlook import WAIT_SHARES, forecast
+from tee4ehr.analysis.patient.pool import Pool, matches, pool_at
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.trust import trust
 from tee4ehr.training.models import load_model
 from tee4ehr.workspace import Workspace
 
-PATIENTS, MOVERS, DRAWS, NEIGHBORS = 30, 3, 10, 20
+PATIENTS, FORECASTS, MOVERS, DRAWS, NEIGHBORS = 30, 300, 3, 10, 20
 spent: dict[str, list[float]] = defaultdict(list)
 
 
@@ -31,12 +31,31 @@ def timed(work: Callable[..., Any], *args: Any, **options: Any) -> Any:
     return result
 
 
+def forecasts(pool: Pool) -> None:
+    """A record that ends before the expected wait is over can't tell, and is left out of that share."""
+    model, cohort, rng = pool.model, pool.cohort, np.random.default_rng(0)
+    came = []
+    for row in rng.choice(pool.rows[~model.seen(cohort)[pool.rows]], FORECASTS, replace=False):
+        patient = Patient.at(cohort, row)
+        expected = timed(forecast, model, patient, pool.hour)
+        if expected is None or expected.wait is None:
+            return
+        wait = np.array(expected.wait)
+        came.append(
+            np.where(pool.hour + wait <= patient.last_hour, (expected.came_after or np.inf) <= wait, np.nan)
+        )
+    for share, seen in zip(WAIT_SHARES, np.nanmean(came, axis=0), strict=True):
+        print(f"Hour {pool.hour:g}: the next order came within its {share:.0%} wait in {seen:.0%} of stays")
+
+
 def main(model_name: str, cohort_name: str) -> None:
     workspace, rng = Workspace.open(), np.random.default_rng(0)
     model, cohort = load_model(workspace, model_name), workspace.cohort(cohort_name)
     pool = pool_at(workspace, model, cohort)
     assert pool.hour is not None, "This needs a model with a window."
-    for each in (timed(pool_at, workspace, model, cohort, pool.hour / 4, store=False), pool):
+    early = timed(pool_at, workspace, model, cohort, pool.hour / 4, store=False)
+    forecasts(early)
+    for each in (early, pool):
         for match in matches(model):
             checked = timed(trust, each, NEIGHBORS, match)
             scores = f"AUROC {checked.auroc:.3f}, the model's own {checked.model_auroc:.3f}"
@@ -47,7 +66,6 @@ def main(model_name: str, cohort_name: str) -> None:
         patient = Patient.at(cohort, pool.rows[place])
         timed(likeness, pool, patient, timed(answer, pool, patient).found)
         timed(risk_course, model, patient)
-        timed(forecast, model, patient, pool.hour)
         if layout is not None:
             missed = place_on_map(pool, patient, pool.rows, layout) - layout[place]
             misses.append(np.linalg.norm(missed) / np.ptp(layout))

@@ -23,7 +23,7 @@ results = require_results(page)
 with page.plain_errors():
     question = ask(results)
     patient, risk, answer = st.columns(3, border=True, gap="xsmall")
-    with patient, st.container(gap="xsmall"):
+    with patient, st.container(gap="xxsmall"):
         overview.patient_card(question)
     with answer, st.container(gap="xxsmall"):
         found, checked = overview.answer_card(page.workspace, question)

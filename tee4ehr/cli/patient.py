@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tee4ehr.analysis.patient.trust import Trust
     from tee4ehr.analysis.subgroups import Outcomes
     from tee4ehr.cohort import Cohort
+    from tee4ehr.training.models import Model
 
 commands = typer.Typer()
 SHOWN = 8
@@ -68,7 +69,7 @@ def neighbors(
 
         search = Search(k, match, tuple(same or ()), tuple(map(_range, ranges or ())))
         workspace, trained, stays = open_pair(model, cohort)
-        asked, notes = _patient(stays, patient, file, facts)
+        asked, notes = _patient(trained, stays, patient, file, facts)
         pool = pool_at(workspace, trained, stays, asked.hour(trained, until), progress)
         found, checked = answer(pool, asked, search), trust(pool, k, match)
         result, lines = _answer(found)
@@ -105,7 +106,7 @@ def describe_patient(
         from tee4ehr.analysis.patient.summary import amount, readings, static_facts
 
         _, trained, stays = open_pair(model, cohort)
-        asked, notes = _patient(stays, patient, file, facts)
+        asked, notes = _patient(trained, stays, patient, file, facts)
         hour = asked.hour(trained, until)
         known, values = static_facts(asked), readings(trained, asked, hour)
         expected, attention = forecast(trained, asked, hour), own_attention(trained, asked, hour)
@@ -141,14 +142,14 @@ def describe_patient(
 
 
 def _patient(
-    cohort: "Cohort", patient_id: str | None, file: Path | None, facts: Path | None
+    model: "Model", cohort: "Cohort", patient_id: str | None, file: Path | None, facts: Path | None
 ) -> tuple["Patient", list[str]]:
     from tee4ehr.analysis.patient.newcomers import read_newcomer
     from tee4ehr.analysis.patient.record import Patient
 
     if file is not None:
         newcomer = read_newcomer(cohort, file, patient_id, facts)
-        return newcomer.patient, newcomer.notes
+        return newcomer.patient, newcomer.notes + newcomer.cautions(model)
     if patient_id is None or facts is not None:
         raise InputError("Give the id of a stay, or a new patient with --file (and --patients).")
     return Patient.of(cohort, patient_id), []

@@ -17,7 +17,7 @@ from tee4ehr.analysis.patient.newcomers import place_on_map, read_newcomer
 from tee4ehr.analysis.patient.outlook import forecast, own_attention
 from tee4ehr.analysis.patient.pool import pool_at
 from tee4ehr.analysis.patient.record import Patient
-from tee4ehr.analysis.patient.summary import readings, static_facts
+from tee4ehr.analysis.patient.summary import at_a_glance, readings, static_facts
 from tee4ehr.analysis.patient.trust import trust
 from tee4ehr.analysis.subgroups import Outcomes
 from tee4ehr.training.models import load_model
@@ -144,6 +144,22 @@ def test_the_summary_and_the_reasons_quote_the_record(pool, patient):
             )
 
 
+def test_at_a_glance_an_old_value_gives_way_to_fresh_ones():
+    values = pd.DataFrame(
+        [
+            ("Old cuff", True, 22, -2.6),
+            ("Line", True, 47, 0.2),
+            ("Pulse", True, 47, -1.0),
+            ("Old lactate", False, 10, 3.0),
+            ("Sodium", False, 30, 0.1),
+        ],
+        columns=["name", "vital", "hour", "score"],
+    )
+    shown = at_a_glance(values, now=48, each=2)
+    assert shown["name"].tolist() == ["Pulse", "Line", "Sodium", "Old lactate"]
+    assert shown["old"].tolist() == [False, False, False, True]
+
+
 def test_the_forecast_is_set_beside_what_came_and_attention_looks_back(pool, patient):
     record = pool.cohort.observations([patient.row])
     later = record[(record["hour"] > HOUR) & record["variable"].isin(LABS)]
@@ -198,6 +214,26 @@ def test_a_new_patients_file_lands_where_the_same_stay_lies(demo, tmp_path):
         known.row
         not in neighbors(demo, read_newcomer(demo.cohort, tmp_path / "same.csv").patient)["row"].tolist()
     )
+
+
+def test_what_the_model_cannot_use_of_a_new_patient_is_said(pool, tmp_path):
+    def newcomer(rows, facts="50,"):
+        (tmp_path / "new.csv").write_text(f"patient_id,time,variable,value\n{rows}\n")
+        (tmp_path / "facts.csv").write_text(f"patient_id,age,unit\nx,{facts}\n")
+        return read_newcomer(pool.cohort, tmp_path / "new.csv", facts=tmp_path / "facts.csv")
+
+    unit = pool.cohort.patients["unit"].iloc[0]
+    clean = newcomer("x,1,A,0.3", f"50,{unit.swapcase()}")
+    assert static_facts(clean.patient) == {"age": "50", "unit": unit}
+    assert clean.notes + clean.cautions(pool.model) == []
+
+    odd = newcomer("x,1,pulse,9000\nx,60,A,0.3", "50 years,Attic")
+    assert static_facts(odd.patient) == {}
+    assert "'50 years' is taken as unknown" in odd.notes[0] and unit in odd.notes[1]
+    late, rare = odd.cautions(pool.model)
+    assert "reads 48 hours" in late and "pulse 9,000" in rare
+    with pytest.raises(InputError, match="first 48 hours"):
+        newcomer("x,60,A,0.3")
 
 
 def test_the_commands_answer_for_a_stay_and_for_a_file(

@@ -35,7 +35,13 @@ def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, sett
     settle(page)
     with page.expect_download() as saved:
         page.get_by_role("button", name="Download CSV").click()
-    assert pd.read_csv(saved.value.path(), dtype=str)["Patient"].tolist() == found["patient_id"].tolist()
+    columns = ["patient_id", "distance", "risk"]
+    table = pd.read_csv(saved.value.path(), dtype={"patient_id": str})
+    pd.testing.assert_frame_equal(table[columns], found[columns], check_dtype=False)
+    user.chart(page, "rasters").hover()
+    with page.expect_download() as saved:
+        user.chart(page, "rasters").locator(".modebar-btn").click()
+    assert saved.value.path().read_bytes().startswith(b"\x89PNG")
 
     open_tab("Can I trust it?", "patients that the model never saw")
     open_tab("Two models", "demo-dam-alone, by their measurements")
@@ -55,6 +61,13 @@ def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, sett
     other.close()
     open_tab("On the map", "The map shows each stay")
     expect(page.get_by_text("All still there at hour 48")).to_be_visible()
+    user.chart(page, "locator").scroll_into_view_if_needed()
+    label = user.point_at(page, "locator", user.dots(page, "locator")[1][0])
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.get_by_label("Patient id")).not_to_have_value(patient.id)
+    assert page.get_by_label("Patient id").input_value() in label
+    settle(page)
 
     page.get_by_role("button", name="New patient").click()
     with page.expect_download() as saved:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
-from tee4ehr.analysis.patient.summary import amount, latest_values, with_unit
+from tee4ehr.analysis.patient.summary import FRESH_VITAL, amount, latest_values, with_unit
 from tee4ehr.cohort import Events, Variable
 
 NAMED = 3
@@ -20,6 +20,7 @@ def likeness(pool: Pool, patient: Patient, found: pd.DataFrame) -> pd.DataFrame:
     """For each neighbor, a list of phrases in each of `COLUMNS`. The patient's figure comes first.
 
     Of the matches, those most unusual in the cohort are named, since anyone shares the usual.
+    A vital that is no longer being measured is not compared.
     """
     cohort, model, labs = pool.cohort, pool.model, pool.cohort.settings.events
     stays = cohort.stays(found["row"])
@@ -30,6 +31,10 @@ def likeness(pool: Pool, patient: Patient, found: pd.DataFrame) -> pd.DataFrame:
 
     own_values = latest_values(model, patient.stay, patient.settings.variables, pool.hour)
     values = latest_values(model, stays, cohort.settings.variables, pool.hour)
+    if pool.hour is not None:
+        own_values, values = (
+            each[~each["vital"] | (pool.hour - each["hour"] <= FRESH_VITAL)] for each in (own_values, values)
+        )
     pairs = values.merge(own_values[["variable", "latest", "score"]], on="variable", suffixes=("", "_own"))
     return pd.DataFrame(
         [

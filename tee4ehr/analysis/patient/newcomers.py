@@ -9,15 +9,20 @@ import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
+from drift.tables import as_text
 from tee4ehr.analysis.neighbors import admission_columns
 from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
+from tee4ehr.analysis.patient.summary import amount, latest_values, with_unit
 from tee4ehr.cohort import Cohort, Draft, Stays, write_cohort
 from tee4ehr.readers import read
 from tee4ehr.training.inputs import places, same_unit
+from tee4ehr.training.models import Model
 
 MAP_NEIGHBORS = 10
 NAMED = 8
+RARE = 3.09
+"""The normal score beyond which a value is among the highest or lowest 0.1%."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,18 @@ class Newcomer:
     patient: Patient
     notes: list[str]
     """What was not read, and what was missing."""
+
+    def cautions(self, model: Model) -> list[str]:
+        """What lies past the model's window, and values that look as if they were in another unit."""
+        stay, hour, lines = self.patient.stay, self.patient.latest_hour(model), []
+        if late := int((stay.hour > hour).sum()):
+            lines.append(f"The model reads {hour:g} hours. Later rows are not matched on: {late:,}.")
+        values = latest_values(model, stay, self.patient.settings.variables, hour)
+        rare = values[values["score"].abs() > RARE].head(NAMED).to_dict("records")
+        if rare:
+            listed = (f"{row['name']} {with_unit(amount(row['latest']), row['unit'])}" for row in rare)
+            lines.append(f"Hardly ever seen in training, so check the unit: {', '.join(listed)}.")
+        return lines
 
 
 def read_newcomer(
@@ -39,6 +56,11 @@ def read_newcomer(
         notes = [f"{rows:,} left out: {reason}." for reason, rows in given.manifest.dropped.items()]
         stay = given.stays([row])
         observations = _observations(cohort, given, stay, notes)
+        if (window := cohort.settings.window) and observations["hour"].min() > window:
+            raise InputError(
+                f"'{path.name}' has no observation in the first {window:g} hours, which are what is matched. "
+                "The time must be in hours since admission."
+            )
         table = _facts(cohort, given.patients.iloc[[row]], notes)
         observations["patient_id"] = table["patient_id"].iloc[0]
         own = write_cohort(Draft(table, observations, cohort.settings), Path(scratch, "own"))
@@ -108,4 +130,20 @@ def _facts(cohort: Cohort, given: pd.DataFrame, notes: list[str]) -> pd.DataFram
     table = pd.DataFrame({name: [given.iloc[0, at] if at >= 0 else np.nan] for name, at in found})
     if missing := [name for name in cohort.settings.inputs if table[name].isna().all()]:
         notes.append(f"Not given, so taken as unknown: {', '.join(missing)}.")
+    for name in admission_columns(cohort):
+        if pd.notna(text := table[name].iloc[0]):
+            value, expected = _in_terms_of(cohort.patients[name], text)
+            table[name] = [value]
+            if pd.isna(value):
+                notes.append(f"The {name} '{text}' is taken as unknown. It must be {expected}.")
     return table.assign(end_hour=np.inf)
+
+
+def _in_terms_of(column: pd.Series, given: object) -> tuple[str | float, str]:
+    """The fact as the cohort's column spells it, or NaN; and what that column holds."""
+    if pd.api.types.is_numeric_dtype(column):
+        return float(pd.to_numeric(pd.Series([given]), errors="coerce").iloc[0]), "a number"
+    levels = as_text(column).value_counts().index.tolist()
+    [place] = places(levels, as_text(pd.Series([given], dtype=object)).tolist())
+    more = ", …" * (len(levels) > NAMED)
+    return levels[place] if place >= 0 else np.nan, f"one of {', '.join(levels[:NAMED])}{more}"

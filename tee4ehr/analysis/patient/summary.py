@@ -8,6 +8,9 @@ from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.cohort import Stays, Variable
 from tee4ehr.training.models import Model
 
+FRESH_VITAL, FRESH_LAB = 4.0, 24.0
+"""Hours for which a value still describes the patient."""
+
 
 def static_facts(patient: Patient) -> dict[str, str]:
     """The facts known at admission, by label."""
@@ -26,6 +29,18 @@ def readings(model: Model, patient: Patient, hour: float | None) -> pd.DataFrame
     """A row per variable with a value known by the hour. `score` is the latest's normal score in training."""
     table = latest_values(model, patient.stay, patient.settings.variables, hour)
     return table.drop(columns=["stay", "variable"]).reset_index(drop=True)
+
+
+def at_a_glance(values: pd.DataFrame, now: float, each: int = 5) -> pd.DataFrame:
+    """Of `readings`, the most unusual vitals and then the most unusual labs.
+
+    An `old` value comes after every fresh one: yesterday's cuff pressure must not hide today's arterial line.
+    """
+    old = now - values["hour"] > np.where(values["vital"], FRESH_VITAL, FRESH_LAB)
+    ranked = values.assign(old=old, unusual=values["score"].abs()).sort_values(
+        ["vital", "old", "unusual"], ascending=[False, True, False]
+    )
+    return ranked.groupby("vital").head(each).drop(columns="unusual")
 
 
 def latest_values(

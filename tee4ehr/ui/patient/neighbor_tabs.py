@@ -48,7 +48,7 @@ def side_by_side(question: Question, found: Answer) -> None:
             key="from",
             required=True,
         )
-    text_table(_listed(found), "neighbors")
+    text_table(_listed(found), "neighbors", _figures(found))
     note = training_note(results, f"a similar risk is part of what makes {words.stay}s similar")
     st.caption(f"Nearest first, by {_alike_in(found)}. {SIMILARITY.format(words)} {note}")
 
@@ -136,6 +136,7 @@ def two_models(workspace: Workspace, question: Question, found: Answer) -> None:
     text_table(
         pd.concat([_listed(each).assign(Model=each.pool.model.name) for each in both]).fillna("–"),
         "two-models",
+        pd.concat([_figures(each) for each in both]),
     )
 
 
@@ -152,6 +153,8 @@ def on_the_map(question: Question, found: Answer) -> None:
             **{name: np.append(getattr(drawn, name), value) for name, value in more.items()},
         )
         note += " This one is not part of it, and is placed among its nearest stays."
+    if drawn.thinning > 1:
+        note += f" This browser has no WebGL, so one grey dot in {drawn.thinning} is drawn."
     st.plotly_chart(
         locator(drawn, row, found.found["row"].tolist()).update_layout(height=380),
         key=CHART,
@@ -214,6 +217,12 @@ def _listed(found: Answer) -> pd.DataFrame:
     table["Distance"] = near["distance"].map(two_places)
     table["For the model"] = [ROLES[each] for each in model.roles(cohort)[near["row"]]]
     return table
+
+
+def _figures(found: Answer) -> pd.DataFrame:
+    pool, near = found.pool, found.found
+    about = {"model": pool.model.name, "as_of_hour": pool.hour, "simulated": pool.cohort.settings.simulated}
+    return near.assign(split=pool.model.roles(pool.cohort)[near["row"]], **about).drop(columns="row")
 
 
 def _clicked(cohort: Cohort) -> None:

@@ -1,10 +1,13 @@
 """The three cards at the top: the patient, their risk, and what happened to those like them."""
 
+from html import escape
+
 import pandas as pd
 import streamlit as st
 
+from drift.style import BAND, VERMILION
 from tee4ehr.analysis.patient.answer import Answer, answer
-from tee4ehr.analysis.patient.summary import amount, readings, static_facts, with_unit
+from tee4ehr.analysis.patient.summary import amount, at_a_glance, readings, static_facts, with_unit
 from tee4ehr.analysis.patient.trust import Trust
 from tee4ehr.figures.labels import capitalised
 from tee4ehr.figures.patient import risk_figure
@@ -16,9 +19,10 @@ from tee4ehr.ui.sharing import toolbar
 from tee4ehr.ui.text import literal
 from tee4ehr.workspace import Workspace
 
-VITALS, LABS, MOVERS = 5, 4, 3
+MOVERS = 3
 UNUSUAL = 1.645
 """The normal score beyond which a value is among the highest or lowest 5%."""
+BLOCK = f"font-size: 0.85rem; line-height: 1.3; padding: 3px 0; border-bottom: 1px solid {BAND}"
 ROLES = {
     "train": ":orange[**The model was trained on this {stay}**]{outcome}.",
     "val": "Not trained on, but used to tune the model.",
@@ -31,20 +35,16 @@ def patient_card(question: Question) -> None:
     patient, words = question.patient, question.words
     facts = " · ".join(f"{label}: {value}" for label, value in static_facts(patient).items())
     name = f"{'New ' + words.patient if patient.new else words.patient.capitalize()} {patient.id}"
-    st.markdown(f"**{literal(name)}**  \n" + f":small[{literal(facts)}]" * bool(facts))
-
-    values = of_patient(question, readings)
-    values = values.sort_values("score", key=abs, ascending=False, kind="stable")
-    for title, part in (
-        ("Vitals", values[values["vital"]].head(VITALS)),
-        ("Labs", values[~values["vital"]].head(LABS)),
-    ):
-        if len(part):
-            st.markdown(
-                f":small[:gray[{title}:] {' · '.join(_reading(row) for _, row in part.iterrows())}]",
-                help="The latest values, the most unusual first. An arrow marks the highest or lowest 5% of "
-                "the values that the model was trained on. The rest are under All values.",
-            )
+    st.markdown(
+        f"**{literal(name)}**",
+        help="The latest vitals, then labs, the most unusual first. An old one says its hour. An arrow marks the "
+        "highest or lowest 5% of the values that the model was trained on. The rest are under All values.",
+    )
+    now = patient.last_hour if question.hour is None else question.hour
+    values = at_a_glance(of_patient(question, readings), now)
+    parts = (part.iterrows() for _, part in values.groupby("vital", sort=False))
+    blocks = [escape(facts), *("".join(_reading(row) for _, row in part) for part in parts)]
+    st.html("".join(f'<div style="{BLOCK}">{block}</div>' for block in blocks if block))
     st.caption(_standing(question))
 
 
@@ -120,16 +120,22 @@ def _verdict(found: Answer, checked: Trust | None) -> None:
 
 
 def _reading(row: pd.Series) -> str:
-    text = literal(with_unit(amount(row["latest"]), row["unit"])).replace(" ", "&nbsp;")
+    """A line of HTML: the name at the left, the value at the right."""
     arrow = "↑" if row["score"] > UNUSUAL else "↓" if row["score"] < -UNUSUAL else ""
-    return f"{literal(row['name'])}&nbsp;" + (f":red[**{text}&nbsp;{arrow}**]" if arrow else f"**{text}**")
+    value = escape(f"{with_unit(amount(row['latest']), row['unit'])} {arrow}".strip())
+    name = escape(row["name"]) + f" (hour&nbsp;{row['hour']:.0f})" * row["old"]
+    return (
+        f'<div style="display: flex; justify-content: space-between; gap: 0.5em"><span>{name}</span>'
+        f'<b style="white-space: nowrap; color: {VERMILION if arrow else "inherit"}">{value}</b></div>'
+    )
 
 
 def _standing(question: Question) -> str:
     """What the model knows of this stay, and how it ended."""
     results, patient = question.results, question.patient
     if newcomer := upload.held(results.cohort):
-        return literal(" ".join(["From a file.", *newcomer.notes]))
+        notes = " ".join(newcomer.notes + newcomer.cautions(results.model))
+        return "From a file." + f" :orange[{literal(notes)}]" * bool(notes)
     outcome = results.cohort.outcomes[patient.row]
     told = results.model.card.has_risk and pd.notna(outcome)
     role = ROLES[results.roles[patient.row]].format(

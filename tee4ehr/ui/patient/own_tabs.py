@@ -32,20 +32,22 @@ def all_values(question: Question) -> None:
         if table.empty:
             st.info("No value was known by this hour.")
         else:
-            text_table(table, "values")
+            text_table(table, "values", values.drop(columns="score"))
     if question.results.model.card.has_risk:
         from tee4ehr.analysis.patient.course import movers
 
+        moved = of_patient(question, movers).drop(columns="positions")
         rows = [
             {
                 "What moved the risk most": f"{row['name']} {row['values']}",
                 "When": hours_between(row["first_hour"], row["last_hour"]),
                 "Points": round(100 * row["change"], 1),
             }
-            for _, row in of_patient(question, movers).head(MOVERS).iterrows()
+            for _, row in moved.head(MOVERS).iterrows()
         ]
-        with right:
-            text_table(pd.DataFrame(rows), "risk-movers")
+        if rows:
+            with right:
+                text_table(pd.DataFrame(rows), "risk-movers", moved)
 
 
 def next_labs(question: Question) -> None:
@@ -71,7 +73,7 @@ def next_labs(question: Question) -> None:
     table["Chance that it is included"] = labs["chance"].map("{:.0%}".format)
     if expected.came_after is not None:
         table["It was"] = np.where(labs["came"], "yes", "no")
-    text_table(table, "next-labs")
+    text_table(table, "next-labs", expected.labs)
     st.caption("What this hospital tends to order next, and no advice on what to order.")
 
 

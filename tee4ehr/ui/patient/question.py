@@ -53,7 +53,8 @@ def ask(results: Prepared) -> Question:
             format_func=MATCHES.__getitem__,
             key="match",
             required=True,
-            help="The ordering pattern is which labs were ordered, and when. Physiology is what was measured.",
+            help="The ordering pattern is which labs were ordered, and when, without their results. Physiology is "
+            "the state that the model reads from the results, in the light of those orders.",
         )
     with more, st.container(gap=None):
         upload.offer(results, patient)

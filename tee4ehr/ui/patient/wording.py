@@ -16,13 +16,18 @@ SIMILARITY = (
 )
 
 
-def text_table(table: pd.DataFrame, name: str) -> None:
-    """Unlike a data grid, it wraps long cells. A cell that holds a list shows an item a line."""
+def text_table(table: pd.DataFrame, name: str, figures: pd.DataFrame | None = None) -> None:
+    """Unlike a data grid, it wraps long cells. A cell that holds a list shows an item a line.
+
+    Where the table rounds its numbers into text, the download holds the `figures` behind it.
+    """
     shown = table.map(
         lambda cell: "  \n".join(map(literal, cell)) if isinstance(cell, list) else literal(cell)
     )
     st.table(shown.rename(columns=literal), hide_index=True, border="horizontal")
-    csv_button(table.map(lambda cell: "; ".join(cell) if isinstance(cell, list) else cell), name)
+    if figures is None:
+        figures = table.map(lambda cell: "; ".join(cell) if isinstance(cell, list) else cell)
+    csv_button(figures, name)
 
 
 def has_outcomes(cohort: Cohort) -> bool:
