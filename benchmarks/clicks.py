@@ -1,8 +1,8 @@
 """How long each click and lasso on the explore pages takes to answer, in Chromium.
 
-    python -m benchmarks.clicks COHORT
+    python -m benchmarks.clicks MODEL COHORT [--umap]
 
-The cohort is in the workspace, with a model and both maps (`tee4ehr prepare MODEL COHORT --umap`).
+The workspace holds what `tee4ehr prepare` stores for the same words. The subgroups made here are deleted again.
 """
 
 import argparse
@@ -14,16 +14,20 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
+from tee4ehr.analysis.subgroup_store import SavedSubgroups
+from tee4ehr.workspace import Workspace
 from tests.browser import gestures as user
 from tests.browser.conftest import CHROMIUM_FLAGS
 
 # An answer runs from the user's last input to the frame after the script has ended and every chart is drawn.
+# Its first sign is that, or a sign of progress before it.
 CLOCK = """
 for (const type of ['pointerup', 'keydown']) addEventListener(type, event => {
     window.asked = event.timeStamp;
@@ -31,7 +35,9 @@ for (const type of ['pointerup', 'keydown']) addEventListener(type, event => {
 new MutationObserver(() => {
     window.ran ||= !!document.querySelector('[data-test-script-state="running"]');
     const charts = [...document.querySelectorAll('[data-testid="stPlotlyChart"]')];
-    window.done = !document.querySelector('[data-test-script-state="running"], [data-stale="true"]')
+    const working = document.querySelector('[data-testid="stProgress"], [data-testid="stSpinner"]');
+    if (working) window.progressed ??= performance.now();
+    window.done = !working && !document.querySelector('[data-test-script-state="running"], [data-stale="true"]')
         && charts.length && charts.every(chart => chart.querySelector('.main-svg'));
     for (const chart of document.querySelectorAll('.js-plotly-plot')) {
         if (!chart.timed && chart.on) chart.timed = chart.on('plotly_afterplot', stamp);
@@ -67,19 +73,45 @@ def server() -> Iterator[tuple[psutil.Process, str]]:
             each.kill()
 
 
-def tour(page: Page, random: np.random.Generator) -> Iterator[Gesture]:
+@contextmanager
+def no_subgroup_left(cohort: str) -> Iterator[None]:
+    workspace = Workspace.open()
+    store = SavedSubgroups(workspace, workspace.cohort(cohort))
+    before = set(store.all())
+    try:
+        yield
+    finally:
+        for key, group in store.all().items():
+            if key not in before and group.outline:
+                store.delete(key)
+
+
+def tour(page: Page, random: np.random.Generator, umap: bool) -> Iterator[Gesture]:
     """Leads up to each gesture, and yields its last movement."""
     places = user.dots(page, "map-chart")[1]
     user.trace_loop(page, user.loop((random.choice(places) + places.mean(axis=0)) / 2))
     yield "Lasso", page.mouse.up
     yield "Keep the subgroup", page.get_by_role("button", name="Keep").click
-    for label, choices in {"Colour by": ("Predicted risk", "Outcome"), "Layout": ("UMAP", "t-SNE")}.items():
+    lists = {"Colour by": ("Predicted risk", "Outcome"), "Layout": ("UMAP", "t-SNE") if umap else ()}
+    for label, choices in lists.items():
         for choice in choices:
             user.open_list(page, label)
             yield f"Change '{label}'", user.option(page, choice).click
+    yield "Open 'New subgroup'", page.get_by_role("button", name="New subgroup").click
+    yield "Suggest clusters", page.get_by_role("radio", name="Suggested clusters").click
+    page.keyboard.press("Escape")
     yield "Open Attention", user.sidebar_link(page, "Attention").click
     user.open_list(page, "Second subgroup")
     yield "Change a subgroup", user.option(page, "Highest-risk fifth").click
+    yield "Who is behind a cell", page.get_by_role("button", name="behind a cell").click
+    yield "Close that", partial(page.keyboard.press, "Escape")
+    page.get_by_role("button", name="Options").click()
+    page.get_by_role("slider", name="(ε)").focus()
+    yield "Change ε", partial(page.keyboard.press, "ArrowRight")
+    yield "Change ε back", partial(page.keyboard.press, "ArrowLeft")
+    page.keyboard.press("Escape")
+    for part in ("Who they are", "Does the attention mean anything?", "Order of events"):
+        yield f"Show '{part}'", page.get_by_role("radio", name=part).click
     yield "Open Similar patients", user.sidebar_link(page, "Similar patients").click
     yield "Open a tab", page.get_by_role("tab", name="On the map").click
     user.chart(page, "locator").scroll_into_view_if_needed()
@@ -107,16 +139,18 @@ def chromium(kind: str) -> list[psutil.Process]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
     parser.add_argument("cohort")
+    parser.add_argument("--umap", action="store_true")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
     seconds, random = defaultdict(list), np.random.default_rng(0)
-    with server() as (process, address), sync_playwright() as playwright:
+    with no_subgroup_left(options.cohort), server() as (process, address), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS)
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.add_init_script(CLOCK)
-        page.goto(f"{address}/Patient_map?cohort={options.cohort}")
+        page.goto(f"{address}/Patient_map?cohort={options.cohort}&model={options.model}")
         page.wait_for_function(ANSWERED, polling=100, timeout=120_000)
         workers = [
             [process, *process.children(recursive=True)],
@@ -124,17 +158,18 @@ def main() -> None:
             chromium("gpu-process"),
         ]
         for _ in range(options.rounds):
-            for name, finish in tour(page, random):
-                page.evaluate("window.ran = false")
+            for name, finish in tour(page, random, options.umap):
+                page.evaluate("window.ran = false; window.progressed = null")
                 before = np.array([cpu(each) for each in workers])
                 finish()
-                page.wait_for_function(ANSWERED, polling=100)
-                waited = page.evaluate("window.answered - window.asked") / 1000
-                seconds[name].append([waited, *([cpu(each) for each in workers] - before)])
+                page.wait_for_function(ANSWERED, polling=100, timeout=300_000)
+                waited = page.evaluate("[progressed ?? answered, answered].map(at => (at - asked) / 1000)")
+                seconds[name].append([*waited, *([cpu(each) for each in workers] - before)])
+                print(name, np.round(seconds[name][-1], 2), file=sys.stderr)
 
-    columns = ["answer", "server CPU", "page CPU", "graphics CPU"]
+    columns = ["first sign", "answer", "server CPU", "page CPU", "graphics CPU"]
     table = pd.DataFrame({name: np.median(runs, axis=0) for name, runs in seconds.items()}, columns).T
-    table.insert(1, "slowest", [max(run[0] for run in runs) for runs in seconds.values()])
+    table.insert(1, "slowest sign", [max(run[0] for run in runs) for runs in seconds.values()])
     print(f"Median seconds\n{table.round(2).to_string()}")
     print(f"Load average {psutil.getloadavg()[0]:.1f} on {psutil.cpu_count()} cores")
 

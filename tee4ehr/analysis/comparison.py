@@ -45,6 +45,10 @@ class Comparison:
             return f"Too few patients to test: a cell needs {FEWEST}."
         if not found.marked:
             return f"No difference in ordering or attention stands out from chance, in {found.tested} cells."
+        if self.descriptive:
+            return (
+                f"{found.marked} of {found.tested} cells differ. That describes these groups, and is no test."
+            )
         return f"{found.marked} of {found.tested} cells differ by more than chance, after correction for all."
 
     def notes(self, fewest: int = 0) -> list[str]:

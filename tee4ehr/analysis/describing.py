@@ -115,7 +115,10 @@ def portrait(results: Prepared, group: Subgroup) -> str:
     labs = labs.assign(name=labs["panel"].where(labs.duplicated("panel", keep=False) & (labs["panel"] != "")))
     labs = labs.assign(name=labs["name"].fillna(labs["lab"])).drop_duplicates("name")
     labs = labs[labs["smd"].abs() >= NOTABLE].sort_values("smd", key=lambda smd: smd < 0, kind="stable")
-    phrases = [f"{'more' if lab.smd > 0 else 'less'} {lab.name}" for lab in labs.head(2).itertuples()]
+    # Not "more lactate", which a doctor reads as a higher result.
+    phrases = [
+        f"{'frequent' if lab.smd > 0 else 'infrequent'} {lab.name}" for lab in labs.head(2).itertuples()
+    ]
     text = "; ".join(phrases + notable_traits(table_one(results.cohort, group, rest))[:2])
     return text[:1].upper() + text[1:]
 
@@ -126,7 +129,7 @@ def notable_traits(table: pd.DataFrame) -> list[str]:
     notable = table[telling & (table["smd"].abs() >= NOTABLE)]
     notable = notable.sort_values("smd", key=np.abs, ascending=False).drop_duplicates("column")
     return [
-        f"{row.trait} {row.level}".rstrip()
+        (f"{row.trait}: {row.level}," if row.level else str(row.trait))
         + f" {amount(row.first, row.kind)} against {amount(row.second, row.kind)}"
         for row in notable.itertuples()
     ]
@@ -153,7 +156,7 @@ def readable(table: pd.DataFrame, names: tuple[str, str]) -> pd.DataFrame:
         return f"{row['trait']}{ending[row['kind']]}"
 
     rows = [
-        (trait(row), *(cell(row, side) for side in SIDES), round(row["smd"], 2))
+        (trait(row), *(cell(row, side) for side in SIDES), round(row["smd"], 2) + 0.0)  # no -0.0
         for _, row in table.iterrows()
     ]
     return pd.DataFrame(rows, columns=["Trait", *headings(names), "Standardised difference"])

@@ -192,7 +192,7 @@ def suggested_clusters(results: Prepared) -> list[Subgroup]:
     labels, clusters = best.predict(vectors), list[Subgroup]()
     for label in np.argsort(-np.bincount(labels), kind="stable"):
         group = Subgroup("", results.embeddings.rows[labels == label], descriptive=True)
-        leading = re.split("; | against ", portrait(results, group))[0] or "Cluster"
+        leading = re.split(r"; |, [\d.]+% against | against ", portrait(results, group))[0] or "Cluster"
         name = free_name(leading, (other.name for other in clusters))
         clusters.append(replace(group, name=name, origin="A suggested cluster"))
     return clusters

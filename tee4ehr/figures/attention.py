@@ -66,7 +66,9 @@ def _comparison(
         people = (
             "" if min(sides) < 0 else f"<br>From {' and '.join(f'{n:,}' for n in sides)} {words.patient}s"
         )
-        sure = "<br>More than chance" * bool(panel == 2 and measure.marked[later, earlier])
+        sure = "<br>Stands out after correction for all cells" * bool(
+            panel == 2 and measure.marked[later, earlier]
+        )
         return f"<b>{value:{pattern}} {unit}</b> (95%: {low:{pattern}} to {high:{pattern}}){people}{sure}"
 
     figure, cells = _frame(found.patterns, words), range(len(found.patterns))

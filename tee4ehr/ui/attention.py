@@ -149,9 +149,10 @@ def matrices(results: Prepared, picked: Selections, compared: Comparison) -> Non
         on_click = partial(cells.clicked, picked, key)
         st.plotly_chart(figure, key=key, config=toolbar(key), on_select=on_click, selection_mode="points")
 
+    mark = "a clear difference" if compared.descriptive else "more than chance"
     st.markdown(
         f"**How often does one {words.panel} follow another?** Pairs per {words.stay}. "
-        f":gray[• more than chance; faded: under {FEWEST} {words.patient}s. Click a cell for who is behind it.]",
+        f":gray[• {mark}; faded: under {FEWEST} {words.patient}s. Click a cell for who is behind it.]",
         help=f"The event frequency matrix C: the number of pairs of an earlier and a later {words.panel}, at any "
         f"distance in time, divided by the number of {words.stay}s. Intervals are 95%, from resampling people.",
     )

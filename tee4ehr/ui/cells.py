@@ -66,7 +66,9 @@ def _stays(
         for member, group in zip(members, groups, strict=True)
     )
     st.markdown(f"{words.stay.capitalize()}s with this pair: {' and '.join(shares)}.")
-    table = stays.drop(columns="row").set_axis(["Id", "Pairs", "With extra attention", "Outcome"], axis=1)
+    outcome = f"Outcome: {results.cohort.settings.outcome_label}"
+    table = stays.drop(columns="row").assign(outcome=stays["outcome"].map({0: "No", 1: "Yes"}))
+    table = table.set_axis(["Id", "Pairs", "With extra attention", outcome], axis=1)
     table = table.assign(**dict(zip(headings(compared.names), members, strict=True))).dropna(
         axis=1, how="all"
     )

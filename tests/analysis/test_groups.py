@@ -91,7 +91,11 @@ def test_the_suggested_clusters_are_planted_kinds_in_words(results):
     kinds, rows = results.cohort.patients["kind"].to_numpy(), results.embeddings.rows
     assert (labels[rows] >= 0).all() and adjusted_rand_score(kinds[rows], labels[rows]) > 0.4
     cardiac = max(clusters, key=lambda group: (kinds[group.rows] == "Cardiac").mean())
-    assert "Troponin" in portrait(results, cardiac) and cardiac.descriptive
+    assert (
+        portrait(results, cardiac).startswith("Frequent Troponin T") and cardiac.name == "Frequent Troponin T"
+    )
+    verdict = compare(results, cardiac, everyone_else(cardiac, results.embeddings)).verdict()
+    assert "is no test" in verdict and "chance" not in verdict
 
 
 def test_table_one_and_the_rates_equal_a_plain_calculation(results):
@@ -108,7 +112,7 @@ def test_table_one_and_the_rates_equal_a_plain_calculation(results):
     seen = cohort.observations(compared.groups[0].rows).query("variable == 'Troponin' and hour <= 48")
     assert compared.ordering["first"][0] == pytest.approx(len(seen) / len(ours) / 2)
     assert compared.outcomes["positive"][0] == ours["outcome"].sum()
-    assert not compared.descriptive
+    assert not compared.descriptive and "more than chance" in compared.verdict()
 
 
 def test_an_outcome_interval_is_wilsons_and_counts_a_person_once(home):

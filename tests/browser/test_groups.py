@@ -36,7 +36,7 @@ def test_from_a_loop_and_a_filter_to_a_report(page, serve, settle, tmp_path):
     page.get_by_role("dialog").get_by_text("New subgroup").click()
     page.get_by_role("textbox", name="Name").fill("Hearts")
     page.get_by_role("button", name="Keep").click()
-    expect(page.get_by_text("More Troponin T")).to_be_visible()
+    expect(page.get_by_text("Frequent Troponin T")).to_be_visible()
     settle(page)
 
     user.trace_loop(page, user.loop(places[places[:, 0].argsort()[len(rows) // 2]]))
