@@ -14,7 +14,7 @@ from drift.monitoring.models import ModelCheck, Scores, Verdict
 from drift.options import Frozen, Options
 from drift.semantics.models import Semantics
 
-REVISION = 3
+REVISION = 4
 """Rises whenever the same table and options would give another result. Stored results are keyed by it."""
 
 PerPeriod = tuple[float | None, ...]

@@ -1,7 +1,10 @@
 """What a change in a measurement or in a model's output may really be."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
+from scipy.special import entr
 
 from drift.findings.recodings import GONE
 from drift.findings.shapes import Change
@@ -14,6 +17,8 @@ WHO = "It was measured in other patients too, which alone could explain this."
 RANGE = "One side has values in a range that the other hardly holds, as when a unit or an assay differs."
 LEAST_CORRELATION, SAMPLE = 0.3, 4000
 LEAST_JUMP, NEAR = 0.3, 2
+AS_LIKELY = 3.0
+"""Two dates fit alike if their log-likelihoods are this close."""
 
 
 def redated(change: Change, table: Table, shares: Shares) -> Change:
@@ -26,6 +31,28 @@ def redated(change: Change, table: Table, shares: Shares) -> Change:
     if jumps.max() < LEAST_JUMP or abs(cut - len(change.before)) > NEAR:
         return change
     return Change("sudden", int(periods[cut]), None, periods[:cut], periods[cut:])
+
+
+def with_inputs(change: Change, shares: Shares, level: int, steps: Collection[int]) -> Change:
+    """A model's output follows from its inputs, and few rows have one. So its step takes the date of one of
+    their `steps` if that fits about as well as its own."""
+    if change.shape != "sudden":
+        return change
+    periods = np.r_[change.before, change.after]
+
+    def misfit(first: int) -> float:
+        sides = periods[periods < first], periods[periods >= first]
+        counts, totals = (
+            np.array([each[s].sum() for s in sides]) for each in (shares.counts[level], shares.totals)
+        )
+        return float((entr(counts) + entr(totals - counts) - entr(totals)).sum())
+
+    first = min(
+        (step for step in steps if step in periods and step > periods.min()), key=misfit, default=None
+    )
+    if first is None or misfit(first) > misfit(change.first) + AS_LIKELY:
+        return change
+    return Change("sudden", first, None, periods[periods < first], periods[periods >= first])
 
 
 def explained(
@@ -50,7 +77,10 @@ def explained(
         remark = RANGE if _new_range(above / measured) else WHO if _selected(above, measured, rows) else None
     if remark is None:
         return finding
-    return finding.model_copy(update={"topic": "recording", "text": f"{finding.text} {remark}"})
+    brief = f"{finding.brief} (perhaps another unit or assay)" if remark == RANGE else finding.brief
+    return finding.model_copy(
+        update={"topic": "recording", "brief": brief, "text": f"{finding.text} {remark}"}
+    )
 
 
 def _new_range(shares: np.ndarray) -> bool:

@@ -1,12 +1,12 @@
 """Tests every share under one correction, and dates those that vary."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from drift.characterization.event import as_event
-from drift.findings.measuring import explained, redated
+from drift.findings.measuring import explained, redated, with_inputs
 from drift.findings.recodings import GONE, Span, span, successors
 from drift.findings.shapes import Change, course_of_share
 from drift.findings.shares import Shares, chapters, questions
@@ -40,7 +40,7 @@ def share_findings(table: Table, options: Options) -> Search:
     ]
     tests = len(members) * sum(len(shares.testable) for shares in asked)
     findings: list[Finding] = []
-    for shares in asked:
+    for shares in sorted(asked, key=lambda shares: table.is_output(shares.feature.name)):
         replaced = _replaced([finding for finding in findings if finding.feature == shares.feature.name])
         levels = shares.testable
         if shares.about == "chapter" and replaced:
@@ -51,10 +51,16 @@ def share_findings(table: Table, options: Options) -> Search:
             recoded = {*replaced, *replaced.values()}
             levels = levels[[shares.levels[level] not in recoded for level in levels]]
         if hits := varying(shares.counts, shares.totals, members, levels, tests):
-            told = _tell(table, options, shares, hits)
+            steps = _steps(findings, table) if table.is_output(shares.feature.name) else ()
+            told = _tell(table, options, shares, hits, steps)
             findings += _of_coding(told, shares, table.periods.labels) if _is_coded(shares) else told
     tested = {TOPICS.get(s.kind, "") for s in asked if len(s.testable) or s.kind == "missingness"}
     return Search(findings, tested)
+
+
+def _steps(findings: list[Finding], table: Table) -> list[int]:
+    dates = {f.period for f in findings if f.shape == "sudden" and f.topic in ("patients", "recording")}
+    return [place for place, label in enumerate(table.periods.labels) if label in dates]
 
 
 def _replaced(findings: list[Finding]) -> dict[str, str]:
@@ -68,11 +74,13 @@ def _is_coded(shares: Shares) -> bool:
     return isinstance(feature, Codes) or (isinstance(feature, Category) and len(feature.levels) > MANY_LEVELS)
 
 
-def _tell(table: Table, options: Options, shares: Shares, hits: list[Hit]) -> list[Finding]:
+def _tell(
+    table: Table, options: Options, shares: Shares, hits: list[Hit], steps: Collection[int]
+) -> list[Finding]:
     feature, coded = shares.feature, _is_coded(shares)
     if shares.kind != "distribution" or shares.about != "level":
         told = hits if coded else hits[: 1 if isinstance(feature, Number) else LEVELS_TOLD]
-        return [finding for hit in told for finding in _changes(table, options, shares, hit)]
+        return [finding for hit in told for finding in _changes(table, options, shares, hit, steps=steps)]
 
     periods = len(shares.totals)
     spans = {hit.level: span(shares.counts[hit.level], shares.totals) for hit in hits}
@@ -92,7 +100,12 @@ def _tell(table: Table, options: Options, shares: Shares, hits: list[Hit]) -> li
 
 
 def _changes(
-    table: Table, options: Options, shares: Shares, hit: Hit, used: Span | None = None
+    table: Table,
+    options: Options,
+    shares: Shares,
+    hit: Hit,
+    used: Span | None = None,
+    steps: Collection[int] = (),
 ) -> list[Finding]:
     """The changes of a share while its code is in use. Coming or going is no evidence for these, nor
     is a season for a step beside it."""
@@ -105,7 +118,9 @@ def _changes(
     seasonal = any(change.shape == "recurring" for change in course.changes)
     findings = [
         explained(teller.change(change), table, options, shares, hit.level, change)
-        for change in (redated(each, table, shares) for each in course.changes)
+        for change in (
+            with_inputs(redated(each, table, shares), shares, hit.level, steps) for each in course.changes
+        )
         if (whole and (change.shape == "recurring" or not seasonal))
         or differs(shares.counts[hit.level], totals, change.before, change.after, hit.tests)
     ]

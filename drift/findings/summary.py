@@ -13,6 +13,7 @@ from drift.characterization.event import as_event
 from drift.characterization.findings import OutcomeFindings
 from drift.findings.measuring import RANGE
 from drift.findings.words import FEW, counted, listed, sentence, when, without_unit
+from drift.monitoring.findings import bias
 from drift.monitoring.models import ModelCheck
 from drift.options import Options
 from drift.prepared import MIN_PERIOD_ROWS, Codes, Table
@@ -143,6 +144,7 @@ class Summary:
                 f"{overall.predicted:.1%} where {counted(overall.outcomes, overall.rows)} "
                 f"{self.options.outcome_label or 'had the outcome'}; there "
                 f"{'is' if rest == 'no evidence' else 'are'} {rest} that either changed."
+                + (f" Its risks are too {side} overall." if (side := bias(overall)) else "")
             )
 
     def _measured(self) -> list[Story]:

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import bdtr, bdtrc, ndtr
 
 from drift import budget
 from drift.characterization.logistic import fit, one_more_term
 from drift.characterization.performance import FEWEST_TESTED, LEAST_FALL
 from drift.characterization.wording import moved
 from drift.findings.words import counted, percent, sentence
-from drift.monitoring.models import ModelCheck
+from drift.monitoring.models import ModelCheck, Scores
 from drift.monitoring.scores import HeldOut
 from drift.options import Options
 from drift.prepared import Table
@@ -48,6 +48,18 @@ def check_model(table: Table, options: Options) -> tuple[ModelCheck | None, list
         spans=tuple(held.scores(*span) for span in held.spans()),
     )
     return check, findings
+
+
+def bias(scores: Scores) -> str | None:
+    """Whether the risks are clearly too "low" or too "high". Equally wrong in every period is no change."""
+    if not scores.predicted:
+        return None
+    expected, rare = scores.predicted * scores.rows, budget.PERFORMANCE / 2
+    if scores.outcomes >= LEAST_FOLD * expected:
+        return "low" if bdtrc(scores.outcomes - 1, scores.rows, scores.predicted) < rare else None
+    if expected >= LEAST_FOLD * scores.outcomes:
+        return "high" if bdtr(scores.outcomes, scores.rows, scores.predicted) < rare else None
+    return None
 
 
 def _windows(held: HeldOut) -> Iterator[np.ndarray]:

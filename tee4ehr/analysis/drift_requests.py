@@ -25,11 +25,13 @@ class Subject(Frozen):
     fingerprint: str
     model: str | None = None
     """The model whose columns a cohort's table gets."""
+    periods: Options | None = None
+    """With a model: its time and period decide which stays are held out."""
 
     def open(self, workspace: Workspace, progress: Progress = silent) -> Source:
-        if self.model is not None:
+        if self.model is not None and self.periods is not None:
             model, cohort = load_model(workspace, self.model), workspace.cohort(self.name)
-            return Source(monitor_table(workspace, model, cohort, progress), {})
+            return Source(monitor_table(workspace, model, cohort, self.periods, progress), {})
         if self.kind == "cohort":
             return cohort_source(workspace.cohort(self.name))
         if self.kind == "upload":

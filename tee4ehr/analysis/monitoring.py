@@ -7,11 +7,13 @@ import pandas as pd
 
 import drift
 from drift.options import Options
+from drift.periods import assign_periods
 from drift.progress import Progress, part, silent
 from drift.result import Result
 from tee4ehr.analysis.drift import RESULT, TIME, beside, cohort_options, cohort_table, result_key
 from tee4ehr.analysis.embeddings import Embeddings, embed_rows, embeddings, model_rows, stored_embeddings
 from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.splits import UNUSED
 from tee4ehr.training.models import Model
 from tee4ehr.workspace import Workspace
 
@@ -36,7 +38,7 @@ def monitor(
     options = monitor_options(model, cohort, by, period)
 
     def compute(folder: Path) -> None:
-        table = monitor_table(workspace, model, cohort, part(progress, 0, 0.4))
+        table = monitor_table(workspace, model, cohort, options, part(progress, 0, 0.4))
         drift.analyse(table, options, progress=part(progress, 0.4, 1)).save(folder / RESULT)
 
     key = result_key(pair_fingerprint(model, cohort), options)
@@ -62,17 +64,26 @@ def monitor_options(model: Model, cohort: Cohort, by: str = TIME, period: str | 
     return cohort_options(cohort, by, period).model_copy(update=made)
 
 
-def monitor_table(
-    workspace: Workspace, model: Model, cohort: Cohort, progress: Progress = silent
-) -> pd.DataFrame:
-    """The cohort's table, and the model's risk and embedding for held-out stays.
+def held_out_stays(model: Model, cohort: Cohort, options: Options) -> np.ndarray:
+    """Marks the stays on which the model is judged.
 
     A model treats the people that it learnt from differently, and where they gather in some periods that
-    would look like drift. So their cells are blank.
+    would look like drift. Where its split took most of a period, the stays that the split left out are no
+    fair sample either (they may be all the longest), so its test stays alone stand for that period.
     """
+    period = assign_periods(cohort.patients[options.time], options.period).of_row
+    in_split = pd.Series(model.roles(cohort) != UNUSED).where(cohort.eligible).astype(float)
+    mostly = in_split.groupby(period).transform("mean") > 0.5
+    return cohort.eligible & ~model.seen(cohort) & ((in_split == 1) | ~mostly).to_numpy()
+
+
+def monitor_table(
+    workspace: Workspace, model: Model, cohort: Cohort, options: Options, progress: Progress = silent
+) -> pd.DataFrame:
+    """The cohort's table, with the model's risk and embedding for held-out stays and blanks for the others."""
     embedded = _embedded(workspace, model, cohort, part(progress, 0, 0.8))
     progress(0.8, "Counting the orders")
-    held_out = ~model.seen(cohort)[embedded.rows]
+    held_out = held_out_stays(model, cohort, options)[embedded.rows]
     halves = np.split(embedded.vectors[held_out].astype(float), [len(model.card.pattern.centre)], axis=1)
     columns = {RISK: embedded.risk[held_out].astype(float)} if model.card.has_risk else {}
     for names, vectors in zip(HALVES.values(), halves, strict=True):

@@ -62,7 +62,7 @@ class Data:
 
     @property
     def frame(self) -> pd.DataFrame:
-        return _frame(self.workspace, self.subject, self.subject.fingerprint)
+        return _frame(self.workspace, self.subject, self.subject.model_dump_json())
 
 
 def shows_cohort() -> bool:
@@ -146,9 +146,10 @@ def _cohort_data(workspace: Workspace, cohort: Cohort, model: Model | None, titl
         subject = Subject(kind="cohort", name=cohort.name, fingerprint=cohort.fingerprint)
         options = cohort_options(cohort, by, period)
     else:
-        fingerprint = pair_fingerprint(model, cohort)
-        subject = Subject(kind="cohort", name=cohort.name, fingerprint=fingerprint, model=model.name)
-        options = monitor_options(model, cohort, by, period)
+        fingerprint, options = pair_fingerprint(model, cohort), monitor_options(model, cohort, by, period)
+        subject = Subject(
+            kind="cohort", name=cohort.name, fingerprint=fingerprint, model=model.name, periods=options
+        )
     return Data(workspace, subject, title, options, settings.credit, settings.simulated)
 
 
@@ -235,5 +236,5 @@ def _stored(folder: Path) -> Result:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the table")
-def _frame(_workspace: Workspace, _subject: Subject, fingerprint: str) -> pd.DataFrame:
+def _frame(_workspace: Workspace, _subject: Subject, identity: str) -> pd.DataFrame:
     return _subject.open(_workspace).frame

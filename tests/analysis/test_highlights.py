@@ -50,4 +50,4 @@ def test_three_are_shown_with_or_without_a_drift_result(results):
 
     assert topics(Workspace.demo(), results) == ["risk", "ordering", "drift"]
     assert topics(Workspace(None), results) == ["risk", "ordering", "neighbors"]
-    assert topics(Workspace.demo(), None) == ["drift"]
+    assert topics(Workspace.demo(), None) == []

@@ -3,11 +3,22 @@ import pandas as pd
 import pytest
 
 from drift.errors import InputError
+from drift.findings.conclusions import conclude
+from drift.prepared import prepare
 from tee4ehr.analysis.charting import charted
-from tee4ehr.analysis.drift import groupings
+from tee4ehr.analysis.drift import cohort_options, cohort_table, groupings
 from tee4ehr.analysis.drift_stays import compared_stays
-from tee4ehr.analysis.monitoring import RISK, monitor, monitor_options, monitor_table, stored_monitor
+from tee4ehr.analysis.monitoring import (
+    RISK,
+    held_out_stays,
+    monitor,
+    monitor_options,
+    monitor_table,
+    stored_monitor,
+)
 from tee4ehr.cohort.simulated import TRUTHS
+from tee4ehr.cohort.splits import TEST, UNUSED
+from tee4ehr.readers import read
 from tee4ehr.training.models import load_model
 from tee4ehr.workspace import Workspace
 from tests.made_up import random_draft, stored
@@ -27,7 +38,7 @@ def result(pair):
 
 @pytest.fixture(scope="module")
 def table(pair):
-    return monitor_table(DEMO, *pair)
+    return monitor_table(DEMO, *pair, monitor_options(*pair))
 
 
 def quarter(truth):
@@ -63,9 +74,9 @@ def test_the_demo_shows_each_planted_change_and_no_other_step(result):
     ]
     told = [result.findings[place] for places in result.summary_findings for place in places]
     assert all(findings and findings[0] in told for findings in planted)
-    steps = [finding for finding in result.findings if finding.shape == "sudden" and finding.topic]
+    steps = [finding for finding in result.findings if finding.shape == "sudden"]
     assert {finding.period for finding in steps} == set(map(quarter, (recoding, recording, treatment)))
-    assert {finding.topic for finding in steps if finding.period == quarter(recording)} == {"recording"}
+    assert {finding.topic for finding in steps if finding.period == quarter(recording)} == {"recording", None}
     assert not about(result, TRUTHS.kinds.column)
 
 
@@ -74,6 +85,16 @@ def test_only_people_that_the_model_never_saw_have_its_columns(pair, table):
     options = monitor_options(model, cohort)
     for name in (options.risk, *options.outputs):
         assert np.array_equal(table[name].notna(), cohort.eligible & ~model.seen(cohort))
+
+
+def test_stays_that_a_split_left_out_count_only_in_periods_that_it_hardly_covers(pair, monkeypatch):
+    model, cohort = pair
+    late = (cohort.patients["admitted"] >= "2023").to_numpy()
+    roles = np.where(late | (cohort.outcomes == 1), UNUSED, model.roles(cohort))
+    monkeypatch.setattr(model, "roles", lambda _: roles)
+    held = held_out_stays(model, cohort, monitor_options(model, cohort))
+    assert np.array_equal(held, cohort.eligible & ~model.seen(cohort) & (late | (roles == TEST)))
+    assert cohort.outcomes[held & late].any() and not cohort.outcomes[held & ~late].any()
 
 
 def test_a_finding_leads_to_its_patients(result, table):
@@ -103,6 +124,20 @@ def test_the_command_prints_the_fixed_keys(command, result, table):
     assert {"periods", "metrics", "verdicts", "summary", "findings"} <= set(printed)
     assert printed["summary"] == list(result.summary) and printed["simulated"]
     assert 0 < pd.DataFrame(printed["model"]["periods"])["rows"].sum() <= table[RISK].count()
+
+
+def test_physionet_2019s_hospitals_differ_in_what_they_record(real_data, home):
+    cohort = Workspace.open(home).add_cohort("p19", read(real_data / "physionet2019"))
+    options = cohort_options(cohort, "hospital").model_copy(update={"steps": (1,)})
+    concluded = conclude(prepare(cohort_table(cohort), options), options)
+    blanks = {each.feature: each for each in concluded.findings if each.kind == "missingness"}
+    for name, rarer_in_b in {"HCO3": 1, "Chloride": 1, "BaseExcess": 1, "EtCO2": 0, "TroponinI": 0}.items():
+        finding = blanks[f"{name}, first value"]
+        assert (finding.topic, finding.after > finding.before) == ("recording", rarer_in_b)
+    assert about(concluded, "Calcium, first value", kind="distribution", topic="recording")
+    told = " ".join(line.text for line in concluded.summary)
+    for words in ("Bicarbonate", "Chloride", "Base excess", "End-tidal", "Troponin", "Calcium (", "in Unit"):
+        assert words in told
 
 
 def test_physionet_2012_is_silent_across_its_sets(p12_home):

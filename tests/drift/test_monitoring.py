@@ -76,6 +76,14 @@ def test_sicker_patients_dont_shift_a_model_that_was_always_overconfident():
     assert "calibration" not in falls(scored(0, sicker=1, confidence=2))
 
 
+@pytest.mark.parametrize(("fold", "remark"), [(0.5, "too low"), (1, "either changed"), (2, "too high")])
+def test_a_model_that_was_always_off_is_no_change_but_is_told(fold, remark):
+    frame = scored(0).assign(risk=lambda frame: (fold * frame["risk"]).clip(upper=0.99))
+    concluded = found(frame, MODEL)
+    assert concluded.model.verdict == "no evidence"
+    assert concluded.summary[1].text.removesuffix(" overall.").rstrip(".").endswith(remark)
+
+
 def test_the_periods_that_a_model_was_trained_on_are_no_drift():
     frame = scored(0).assign(z=np.random.default_rng(1).normal(size=ROWS))
     frame.loc[~LATE & (frame.index % 5 > 0), ["risk", "z"]] = np.nan
@@ -83,6 +91,17 @@ def test_the_periods_that_a_model_was_trained_on_are_no_drift():
     assert not found(frame, options).findings
     (moved,) = found(frame.assign(z=frame["z"] + LATE), options).findings
     assert (moved.feature, moved.period, moved.topic) == ("z", "2018", None)
+
+
+def test_an_output_takes_the_date_of_its_inputs_step_only_where_that_fits():
+    frame = pd.DataFrame({"year": YEAR, "ward": np.where(LATE & (np.arange(ROWS) % 3 > 0), "new", "old")})
+    options = Options(time="year", outputs=("z",), steps=(1,))
+    noise = np.random.default_rng(0).normal(size=ROWS)
+    few = np.where((YEAR != 2017) | (np.arange(ROWS) % 400 == 0), noise + (YEAR >= 2017), np.nan)
+    for z, date in ((few, "2018"), (noise + (YEAR >= 2017), "2017")):
+        assert [
+            each.period for each in found(frame.assign(z=z), options).findings if each.feature == "z"
+        ] == [date]
 
 
 def test_a_risk_in_percent_is_refused():
