@@ -121,13 +121,15 @@ def two_models(workspace: Workspace, question: Question, found: Answer) -> None:
     if rival is None:
         return
     both = found, rival_answer(found, rival)
-    for each, key in zip(both, ("first-model", "second-model"), strict=True):
-        model, near = each.pool.model, each.near
+    for each, column in zip(both, st.columns(2, border=True), strict=True):
+        near, similarity = each.near, two_places(each.found["pattern_similarity"].mean())
         outcomes = f"; {literal(near.sentence(cohort.settings.outcome_label))}" if near.known else ""
-        st.markdown(
-            f"**{literal(model.name)}**, by {_alike_in(each)}: mean pattern similarity "
-            f"**{two_places(each.found['pattern_similarity'].mean())}**{outcomes}"
+        column.markdown(
+            f"**{literal(each.pool.model.name)}**, by {_alike_in(each)}  \n"
+            f"Mean pattern similarity **{similarity}**{outcomes}"
         )
+    for each, key in zip(both, ("first-model", "second-model"), strict=True):
+        st.markdown(f"The nearest by **{literal(each.pool.model.name)}**")
         _draw_rasters(question, each, 0, key)
     common = len(set(found.found["row"]) & set(both[1].found["row"]))
     st.caption(

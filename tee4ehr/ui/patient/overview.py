@@ -45,7 +45,11 @@ def patient_card(question: Question) -> None:
     parts = (part.iterrows() for _, part in values.groupby("vital", sort=False))
     blocks = [escape(facts), *("".join(_reading(row) for _, row in part) for part in parts)]
     st.html("".join(f'<div style="{BLOCK}">{block}</div>' for block in blocks if block))
-    st.caption(_standing(question))
+    if newcomer := upload.held(question.results.cohort):
+        notes = " ".join(newcomer.notes + newcomer.cautions(question.results.model))
+        st.markdown(":small[From a file." + f" :orange[{literal(notes)}]" * bool(notes) + "]")
+    else:
+        st.caption(_standing(question))
 
 
 def risk_card(question: Question) -> None:
@@ -113,8 +117,9 @@ def _verdict(found: Answer, checked: Trust | None) -> None:
             "**No close match.** 95% of held-out patients have a nearer neighbor, so don't lean on these."
         )
     elif checked.auroc is not None:
+        such = "such answers" + ", without filters," * bool(found.search.same or found.search.within)
         st.caption(
-            f"On {checked.scored.known:,} held-out patients, such answers told the outcomes apart with an "
+            f"On {checked.scored.known:,} held-out patients, {such} told the outcomes apart with an "
             f"AUROC of **{checked.auroc:.2f}** (0.5 is chance, 1 is perfect)."
         )
 
@@ -133,9 +138,6 @@ def _reading(row: pd.Series) -> str:
 def _standing(question: Question) -> str:
     """What the model knows of this stay, and how it ended."""
     results, patient = question.results, question.patient
-    if newcomer := upload.held(results.cohort):
-        notes = " ".join(newcomer.notes + newcomer.cautions(results.model))
-        return "From a file." + f" :orange[{literal(notes)}]" * bool(notes)
     outcome = results.cohort.outcomes[patient.row]
     told = results.model.card.has_risk and pd.notna(outcome)
     role = ROLES[results.roles[patient.row]].format(
