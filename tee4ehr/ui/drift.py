@@ -98,7 +98,7 @@ def _evidence(page: Page, data: Data, result: Result, finding: Finding, key: str
     patients_behind(page, data, result, finding, key)
     if figure := evidence_figure(result, finding):
         chart(figure, key)
-    facts = [f"Shape: {finding.shape}."] if finding.shape else []
+    facts = [f"Shape: {finding.shape}."] if finding.shape and len(result.labels) > 2 else []
     if (p := finding.p_adjusted) is not None:
         facts.append(
             f"p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}, corrected for all the tests of this analysis."

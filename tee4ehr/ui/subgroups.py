@@ -79,6 +79,8 @@ def open_subgroups(
     """
     store = subgroups(page)
     query = {side: store.find_or_add(group).key for side, group in zip(SIDES, (first, second), strict=True)}
+    # A key that the next page had to add would be one more step for the browser's Back button.
+    query |= {key: st.query_params[key] for key in ("cohort", "model") if key in st.query_params}
     st.switch_page(
         PAGES[target][0], query_params=query | ({"colour": "pair"} if target != "Attention" else {})
     )
