@@ -56,6 +56,8 @@ def test_from_a_loop_and_a_filter_to_a_report(page, serve, settle, tmp_path):
     assert cells.loc[("C", "Troponin T", "Coagulation"), "marked"]
     report = tmp_path / "report.html"
     report.write_bytes(saved(page, "Report").read_bytes())
+    user.chart(page, "frequency").hover()
+    assert saved(page, "Download plot as a PNG").read_bytes().startswith(b"\x89PNG")
 
     user.click_cell(page, "frequency", later=6, earlier=5)
     expect(page.get_by_role("dialog").get_by_text("Stays with this pair")).to_be_visible()
