@@ -53,6 +53,9 @@ def all_values(question: Question) -> None:
 def next_labs(question: Question) -> None:
     from tee4ehr.analysis.patient.outlook import forecast
 
+    if question.hour is None:
+        st.info(f"Nothing comes after the end of the {question.words.stay}. Move the slider back.")
+        return
     expected, words = of_patient(question, forecast), question.words
     if expected is None:
         st.info("This model doesn't predict orders. Choose one that was trained with a point-process loss.")
