@@ -65,7 +65,7 @@ def outcome_rates(cohort: Cohort, *groups: Subgroup) -> pd.DataFrame:
     rows = []
     for group in groups:
         known = group.rows[np.isfinite(cohort.outcomes[group.rows])]
-        outcome, rate, bounds = cohort.outcomes[known], np.nan, (np.nan, np.nan)
+        outcome, rate, bounds = cohort.outcomes[known], np.nan, np.full(2, np.nan)
         if len(known):
             rate = outcome.mean()
             person = np.unique(cohort.persons[known], return_inverse=True)[1]
@@ -74,7 +74,7 @@ def outcome_rates(cohort: Cohort, *groups: Subgroup) -> pd.DataFrame:
                 len(known) * outcome.var(),
             )
             design = max(clustered / independent, 1) if independent else len(known) / (person.max() + 1)
-            bounds = np.clip(wilson(rate, len(known) / design), 0, 1)
+            bounds = np.clip(wilson(np.asarray(rate), np.asarray(len(known) / design)), 0, 1)
         rows.append((group.name, len(group), len(known), int(outcome.sum()), rate, *bounds))
     return pd.DataFrame(rows, columns=["subgroup", "stays", "known", "positive", "rate", "low", "high"])
 

@@ -133,7 +133,7 @@ def differences(
 
     people, anyone = (
         np.stack([people_with_pairs(each) for each in members]),
-        people_with_pairs(members.any(axis=0)),
+        people_with_pairs(members[0] | members[1]),
     )
     smaller = min(len(np.unique(person[member])) for member in members)
     cell, stays = np.arange(size * size), np.full(size * size, 2 * size * size)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ ID_COLUMNS = ("patient_id", "person_id")
 CLUSTERS = range(3, 9)
 CLUSTER_SAMPLE = 2000
 
-Bound = float | pd.Timestamp | None
+Bound: TypeAlias = float | pd.Timestamp | None
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class Reading(Frozen):
         if name == "interaction":
             return np.array(self.interaction, dtype=float)
         if self.removal is None:
-            return np.full(np.shape(self.interaction), np.nan)
+            return np.full_like(self.measure("interaction"), np.nan)
         return np.where(np.array(self.removal.people) >= FEWEST, self.removal.effect, np.nan)
 
 

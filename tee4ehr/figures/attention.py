@@ -55,7 +55,8 @@ def _comparison(
     found: Differences, measure: Contrast, colours: object, unit: str, pattern: str, words: Words
 ) -> go.Figure:
     # A count of nearly none is a finding if the other side has many. A share of nearly none is not.
-    faded = [*found.few, found.few.all(axis=0) if measure is found.frequency else found.few.any(axis=0)]
+    first, second = found.few
+    faded = [first, second, first & second if measure is found.frequency else first | second]
     titles = [*(clipped(name, 26) for name in found.names), "First minus second"]
 
     def reading(panel: int, later: int, earlier: int) -> str:

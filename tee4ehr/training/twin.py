@@ -43,7 +43,8 @@ def train_twin(
         raise InputError(f"Another seed can be trained only on the model's own cohort, '{card.cohort}'.")
     roles = pd.DataFrame({"patient_id": cohort.patients["patient_id"], "role": model.roles(cohort)})
     roles[roles["role"] != ""].to_parquet(splits, index=False)
-    settings = card.recipe.model_dump() | {"networks": 1, "baseline": False, "tree_weight": 0}
+    settings = card.recipe.model_dump()
+    settings |= {"networks": 1, "baseline": False, "tree_weight": 0}
     settings |= settings.pop("architecture")
     variant = Options(variant=card.variant).chosen_variant
     if variant and variant.transfer:
