@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tee4ehr.cohort.simulated import TRUTHS
 from tee4ehr.workspace import Workspace
 from tests.browser import gestures as user
+from tests.browser.test_groups import NO_WEBGL
 
 
 def test_from_a_finding_to_its_patients_in_one_tab_while_another_keeps_its_view(page, serve, settle):
@@ -51,3 +52,17 @@ def test_from_a_finding_to_its_patients_in_one_tab_while_another_keeps_its_view(
     settle(other)
     expect(page).to_have_title(re.compile("Patient map"))
     expect(legend).to_contain_text("2019Q1 to 2021Q4")
+
+
+def test_the_tour_leads_to_every_question_without_webgl(page, serve, settle):
+    page.context.add_init_script(NO_WEBGL)
+    page.goto(serve(demo=True))
+    for name in ("Similar patients", "Patient map", "Attention", "Drift"):
+        page.get_by_test_id("stMain").get_by_role("link", name=name).last.click()
+        expect(page).to_have_title(re.compile(name))
+        expect(page.locator(".js-plotly-plot .main-svg").first).to_be_attached()
+        settle(page)
+        assert page.locator(".no-webgl").count() == 0
+        user.sidebar_link(page, "Home").click()
+        expect(page.get_by_role("heading", name="A five-minute tour")).to_be_visible()
+        settle(page)
