@@ -148,11 +148,12 @@ def on_the_map(question: Question, found: Answer) -> None:
     note = "The map shows each stay as of the last hour that the model reads."
     if patient.new or row not in drawn.rows:
         place, row = place_on_map(found.pool, patient, drawn.rows, drawn.places), NEW_ROW
-        more = {"rows": row, "ids": patient.id, "notes": ""}
         drawn = replace(
             drawn,
             places=np.vstack([drawn.places, place]),
-            **{name: np.append(getattr(drawn, name), value) for name, value in more.items()},
+            rows=np.append(drawn.rows, row),
+            ids=np.append(drawn.ids, patient.id),
+            notes=np.append(drawn.notes, ""),
         )
         note += " This one is not part of it, and is placed among its nearest stays."
     if drawn.thinning > 1:

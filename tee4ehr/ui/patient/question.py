@@ -61,7 +61,7 @@ def ask(results: Prepared) -> Question:
         with st.popover("Number and filters", type="tertiary", icon=":material/tune:"):
             keep_number("k", 1, MOST_NEIGHBORS, 10)
             k = st.slider("Neighbors", 1, MOST_NEIGHBORS, key="k")
-            search = Search(k, match, _same(results.cohort, patient), _ranges(results.cohort))
+            search = Search(k, match or "both", _same(results.cohort, patient), _ranges(results.cohort))
     if refusal := st.session_state.pop(REFUSAL, None):
         st.error(literal(refusal))
     return Question(results, patient, patient.hour(results.model, until), search)
