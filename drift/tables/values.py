@@ -1,7 +1,9 @@
 """A column's cells as text or as numbers, however they were spelled."""
 
+import re
 from collections.abc import Collection
 from datetime import datetime, time
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ BLANKS = frozenset(
     | {".", "?"}
 )
 
+FORMULA = r"'* *[=+@\t\r-]"
 WITH_POINT = r"[+-]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
 WITH_COMMA = r"[+-]?((\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?|,\d+)([eE][+-]?\d+)?"
 
@@ -39,6 +42,11 @@ def as_numbers(column: pd.Series) -> np.ndarray:
         position, values = _distinct(column)
         numbers = np.append(_parse(as_text(values), str(column.name)), np.nan)[position]
     return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def as_spreadsheet_text(cell: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that marks text. Reading drops it again."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA, cell) else cell
 
 
 def spell(value: object) -> str:

@@ -2,7 +2,20 @@
 
 import typer
 
-from tee4ehr.cli import app, card, data, drift, groups, maps, models, patient, results, subgroups, tune
+from tee4ehr.cli import (
+    app,
+    card,
+    data,
+    drift,
+    export,
+    groups,
+    maps,
+    models,
+    patient,
+    results,
+    subgroups,
+    tune,
+)
 
 cli = typer.Typer(
     help="Similar patients, lab-ordering dynamics and data drift for hospital records.",
@@ -10,7 +23,7 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (app, data, models, tune, card, results, patient, subgroups, groups, maps, drift):
+for group in (app, data, export, models, tune, card, results, patient, subgroups, groups, maps, drift):
     cli.add_typer(group.commands)
 
 

@@ -91,10 +91,10 @@ def _import(
     protocol: str | None = None,
     patients: Path | None = None,
 ) -> "Cohort":
-    from tee4ehr.readers import read
+    from tee4ehr.readers import ImportOptions, read
 
     workspace.check_name("cohort", name, force=force)
-    draft = read(path, part(progress, 0, 0.6), protocol, patients)
+    draft = read(path, part(progress, 0, 0.6), ImportOptions.of(protocol=protocol, patients=patients))
     progress(0.6, "Storing the cohort")
     return workspace.add_cohort(name, draft, force=force)
 

@@ -73,3 +73,4 @@ class Manifest(Frozen):
     events: int
     outcome_rate: float | None
     dropped: dict[str, int]
+    notes: tuple[str, ...] = ()

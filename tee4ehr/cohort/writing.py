@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from drift.errors import InputError
 from tee4ehr.cohort.cohort import DIGEST, MANIFEST, OBSERVATIONS, PATIENTS, Cohort
+from tee4ehr.cohort.database import connect, enough_room
 from tee4ehr.cohort.settings import Manifest, Settings
 from tee4ehr.cohort.stays import run_starts
 
@@ -43,6 +44,12 @@ class Draft:
     observations: pd.DataFrame | pa.Table | pa.RecordBatchReader
     settings: Settings
     dropped: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, list[str]] = field(default_factory=dict)
+    """A few of the dropped rows for each reason. They are shown in the preview, and not stored."""
+    notes: list[str] = field(default_factory=list)
+    """What the reader decided or noticed, in sentences."""
+    proposed_merge: float = 0.0
+    """The minutes over which panels seem to be stamped."""
 
 
 def write_cohort(draft: Draft, folder: Path) -> Cohort:
@@ -51,7 +58,8 @@ def write_cohort(draft: Draft, folder: Path) -> Cohort:
     folder.mkdir(parents=True, exist_ok=True)
     tally = _Tally(patients, draft.settings)
     with (
-        duckdb.connect(config={"temp_directory": str(folder / "sorting")}) as database,
+        enough_room(),
+        connect(folder) as database,
         pq.ParquetWriter(folder / OBSERVATIONS, SCHEMA, compression="zstd") as writer,
     ):
         for batch in _sorted_batches(database, draft, patients):
@@ -70,6 +78,7 @@ def write_cohort(draft: Draft, folder: Path) -> Cohort:
         events=tally.events,
         outcome_rate=patients["outcome"].mean() if patients["outcome"].notna().any() else None,
         dropped={reason: rows for reason, rows in draft.dropped.items() if rows},
+        notes=tuple(draft.notes),
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     return Cohort(folder)
@@ -92,7 +101,6 @@ def _sorted_batches(
     database: duckdb.DuckDBPyConnection, draft: Draft, patients: pd.DataFrame
 ) -> Iterator[pa.RecordBatch]:
     names = [variable.name for variable in draft.settings.variables]
-    database.execute("SET enable_progress_bar = false")
     database.register("source", draft.observations)
     database.register("stays", _numbered(patients["patient_id"]))
     database.register("variables", _numbered(names))

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
-from drift.progress import Progress, silent
+from drift.progress import Progress
 from drift.tables import BLANKS, as_numbers, as_text, find_column, read_table
 from tee4ehr.cohort import Column, Draft, Settings, Variable
+from tee4ehr.readers.options import ImportOptions
 
+TAKES = {"patients"}
 LOOKS_LIKE = "a table (CSV, Excel or Parquet) with the columns patient_id, time, variable and value"
 TABLE = re.compile(
     r".*\.((csv|tsv|txt)(\.(gz|bz2|xz|zip))?|parquet|pq|xlsx|xlsm|xlsb|xls|ods)", re.IGNORECASE
@@ -31,7 +33,8 @@ def recognises(path: Path) -> bool:
     return path.is_file() and bool(TABLE.fullmatch(path.name))
 
 
-def read(path: Path, progress: Progress = silent, patients: Path | None = None) -> Draft:
+def read(path: Path, progress: Progress, options: ImportOptions, scratch: Path | None) -> Draft:
+    patients = options.patients
     progress(0, "Reading the table")
     observations, dropped = _observations(path)
     stays = observations.groupby("patient_id")["hour"].max().rename("end_hour").reset_index()

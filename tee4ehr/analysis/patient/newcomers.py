@@ -15,7 +15,7 @@ from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.summary import amount, latest_values, with_unit
 from tee4ehr.cohort import Cohort, Draft, Stays, write_cohort
-from tee4ehr.readers import read
+from tee4ehr.readers import ImportOptions, read
 from tee4ehr.training.inputs import places, same_unit
 from tee4ehr.training.models import Model
 
@@ -49,7 +49,7 @@ def read_newcomer(
 ) -> Newcomer:
     """From any file that can be imported. The stay counts as going on, and its outcome is not read."""
     with tempfile.TemporaryDirectory() as scratch:
-        given = write_cohort(read(path, patients=facts), Path(scratch, "given"))
+        given = write_cohort(read(path, options=ImportOptions(patients=facts)), Path(scratch, "given"))
         if patient_id is None and len(given) > 1:
             raise InputError(f"'{path.name}' holds {len(given):,} stays. Say which, or give one stay's file.")
         row = 0 if patient_id is None else _row(given, patient_id, path)

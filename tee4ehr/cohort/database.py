@@ -1,0 +1,41 @@
+"""DuckDB with bounded memory, no network, and nothing in the system's temporary folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from drift.errors import InputError
+
+MEMORY = "1500MB"
+
+
+def connect(folder: Path | None, *, stored: bool = False) -> duckdb.DuckDBPyConnection:
+    """What doesn't fit in memory spills into `folder`. With `stored`, tables are kept there, compressed."""
+    database = duckdb.connect(
+        folder / "tables.duckdb" if folder and stored else ":memory:",
+        config={
+            "memory_limit": MEMORY,
+            "temp_directory": str(folder / "spill") if folder else "",
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "preserve_insertion_order": False,
+        },
+    )
+    database.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
+    return database
+
+
+@contextmanager
+def enough_room() -> Iterator[None]:
+    """Tells of a full disk or too little memory in a plain sentence."""
+    try:
+        yield
+    except (duckdb.OutOfMemoryException, MemoryError) as error:
+        raise InputError(
+            "There isn't enough memory or disk space for this data. Nothing was stored."
+        ) from error
+    except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+        cause = str(error).rpartition(": ")[2].rstrip(".")
+        raise InputError(f"The data couldn't be written ({cause}). Nothing was stored.") from error

@@ -1,0 +1,101 @@
+"""From raw records of any format, and a table of stays, to a Draft. The records stay in DuckDB throughout.
+
+records = Records(scratch)
+records.add(batch)  # as often as needed; or records.add_query("SELECT ... AS person, ... AS stamp, ...")
+draft = assemble(records, stays, options)
+"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+import pyarrow as pa
+
+from drift.errors import InputError
+from drift.progress import Progress, silent
+from tee4ehr.cohort import Draft, Settings
+from tee4ehr.readers.assembly.linking import link
+from tee4ehr.readers.assembly.panels import merged, propose_merge
+from tee4ehr.readers.assembly.records import Records
+from tee4ehr.readers.assembly.stays import finish_stays, list_stays
+from tee4ehr.readers.assembly.variables import name_variables
+from tee4ehr.readers.options import ImportOptions
+
+__all__ = ["TAKES", "Records", "assemble"]
+
+TAKES = frozenset(
+    {"events", "window", "merge", "look_back", "rename", "convert", "min_stays", "ignore", "outcome_label"}
+)
+"""The options that every reader built on `assemble` takes."""
+BATCH = 262_144
+NOTHING_KNOWN = Settings(variables=())
+
+
+def assemble(
+    records: Records,
+    stays: pd.DataFrame | None,
+    options: ImportOptions,
+    known: Settings = NOTHING_KNOWN,
+    progress: Progress = silent,
+    *,
+    listed_only: bool = False,
+) -> Draft:
+    """Links the records to stays, settles variables and units, drops repeats and merges panels.
+
+    `stays` needs `patient_id`. `person_id`, `admitted`, `discharged` and `outcome_time` (on the records' clock)
+    link and time the records; the last two become `end_hour`, `still_open` and `outcome_hour`. The other columns
+    pass through. A stay that only the records name is added, unless `listed_only`.
+    `known` gives the settings, and the label, panel and kind of the variables that the reader knows.
+    """
+    database, ledger = records.database, records.ledger
+    progress(0, "Linking the rows to stays")
+    stays = list_stays(records, stays, listed_only)
+    link(database, stays, options.look_back, ledger)
+    progress(0.3, "Sorting out variables and units")
+    variables = name_variables(database, options, known, ledger)
+    progress(0.5, "Looking for repeated rows")
+    _drop_repeats(records)
+    if not variables:
+        reasons = "; ".join(f"{reason} ({rows:,})" for reason, rows in ledger.dropped.items())
+        raise InputError(f"No row is left to import{': ' if reasons else ''}{reasons}.")
+    window = options.window or known.window
+    progress(0.8, "Looking for panels")
+    proposed = propose_merge(database)
+    if proposed and options.merge is None:
+        ledger.notes.append(
+            f"Panels seem to be stamped over a few minutes. --merge {proposed:g} makes each of them one event."
+        )
+    query = merged(database, options.merge or 0, window, ledger)
+    patients = finish_stays(database, stays, window, ledger)
+    label = options.outcome_label or known.outcome_label
+    settings = known.model_copy(update={"variables": variables, "window": window, "outcome_label": label})
+    observations = _streamed(records, query)
+    return Draft(patients, observations, settings, ledger.dropped, ledger.examples, ledger.notes, proposed)
+
+
+def _drop_repeats(records: Records) -> None:
+    """Of rows that agree in stay, time, variable and value, the one whose result came first stays."""
+    records.database.execute(
+        """CREATE TABLE kept AS
+        SELECT number, hour, code, value, min(greatest(known_hour, hour)) AS known_hour,
+               count(*) - 1 AS repeats, max(line) AS line
+        FROM named WHERE problem IS NULL GROUP BY number, hour, code, value"""
+    )
+    records.ledger.drop(
+        records.database,
+        """SELECT 'exact repeat of another row' AS problem, repeats AS rows, line, patient_id AS who,
+                  'hour ' || round(hour, 2) AS time, name AS variable, value::VARCHAR AS value
+        FROM kept JOIN stays USING (number) JOIN variables USING (code) WHERE repeats > 0""",
+    )
+
+
+def _streamed(records: Records, query: str) -> pa.RecordBatchReader:
+    result = records.database.sql(
+        f"""SELECT patient_id, greatest(hour, 0) AS hour, name AS variable, value, known_hour
+        FROM ({query}) JOIN stays USING (number) JOIN variables USING (code)"""
+    ).to_arrow_reader(BATCH)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        with records.database:
+            yield from result
+
+    return pa.RecordBatchReader.from_batches(result.schema, batches())

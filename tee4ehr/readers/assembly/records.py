@@ -1,0 +1,77 @@
+"""Where a reader puts its raw records, and the account of what became of them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from tee4ehr.cohort.database import connect
+
+EXAMPLES = 3
+COLUMNS = """
+    stay VARCHAR,            -- the stay's id; without one, the row is linked by person and stamp
+    person VARCHAR,
+    stamp TIMESTAMP,         -- when it was sampled or given, or else
+    hour DOUBLE,             -- the same in hours since admission
+    result_stamp TIMESTAMP,  -- when the value became known, or else
+    result_hour DOUBLE,
+    variable VARCHAR,
+    value DOUBLE,
+    unit VARCHAR,
+    text VARCHAR,            -- the value as written, where that is no plain number
+    problem VARCHAR,         -- why the reader leaves the row out
+    written VARCHAR,         -- the time as written, where it can't be read
+    line BIGINT              -- where the row is in its file
+"""
+
+
+@dataclass
+class Ledger:
+    dropped: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def drop(self, database: DuckDBPyConnection, query: str) -> None:
+        """Counts the query's rows, which have `problem`, `rows`, `line`, `who`, `time`, `variable` and `value`."""
+        example = "left(concat_ws(', ', 'row ' || line, who, time, variable, value), 200)"
+        for reason, rows, examples in database.execute(
+            f"""SELECT problem, sum(rows), arg_min({example}, coalesce(line, 0), {EXAMPLES})
+            FROM ({query}) GROUP BY problem ORDER BY 2 DESC, 1"""
+        ).fetchall():
+            self.dropped[reason] = self.dropped.get(reason, 0) + int(rows)
+            self.examples.setdefault(reason, examples)
+
+    def note(self, count: int, what: str) -> None:
+        if count:
+            self.notes.append(f"{what}: {count:,}.")
+
+
+class Records:
+    """The table `records`, with the `COLUMNS` above. Those that a reader doesn't give are null."""
+
+    def __init__(self, scratch: Path | None = None) -> None:
+        """Without a scratch folder, everything must fit in memory."""
+        self.database = connect(scratch, stored=True)
+        self.database.execute(f"CREATE TABLE records ({COLUMNS})")
+        self.ledger = Ledger()
+
+    def add(self, batch: pd.DataFrame | pa.Table | pa.RecordBatchReader) -> None:
+        if isinstance(batch, pd.DataFrame):
+            batch = pa.Table.from_pandas(batch, preserve_index=False)
+        self.database.register("batch", batch)
+        self.add_query("FROM batch")
+        self.database.unregister("batch")
+
+    def add_query(self, query: str, parameters: object = None) -> None:
+        self.database.execute(f"INSERT INTO records BY NAME {query}", parameters)
+
+
+def store(database: DuckDBPyConnection, name: str, frame: pd.DataFrame) -> None:
+    database.from_arrow(pa.Table.from_pandas(frame, preserve_index=False)).create(name)
+
+
+def single(database: DuckDBPyConnection, query: str) -> tuple:
+    """The only row of an aggregate."""
+    return database.execute(query).fetchall()[0]

@@ -1,0 +1,94 @@
+"""Which stays there are, when each began, and when it ended."""
+
+import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from drift.errors import InputError
+from tee4ehr.readers.assembly.records import Ledger, Records
+
+HOUR = pd.Timedelta(hours=1)
+
+
+def list_stays(records: Records, listed: pd.DataFrame | None, listed_only: bool) -> pd.DataFrame:
+    """The listed stays and those that only the records name. Without an admission time, the first row's counts."""
+    seen = records.database.sql(
+        """SELECT stay AS patient_id, min(person) AS person_id, min(stamp) AS admitted
+        FROM records WHERE stay IS NOT NULL AND problem IS NULL GROUP BY stay ORDER BY stay"""
+    ).df()
+    seen = seen.astype({"patient_id": "str", "person_id": "str"}).set_index("patient_id")
+    if listed is None:
+        stays = seen[[]].reset_index()
+    else:
+        stays = listed.astype({"patient_id": "str"}).reset_index(drop=True)
+        repeated = stays["patient_id"][stays["patient_id"].duplicated()]
+        if len(repeated):
+            raise InputError(f"The stay '{repeated.iloc[0]}' is listed more than once, with different facts.")
+        if "discharged" in stays and "still_open" not in stays:
+            stays["still_open"] = stays["discharged"].isna()
+        unlisted = seen.index.difference(pd.Index(stays["patient_id"]))
+        if len(unlisted) and not listed_only:
+            _check_ids(stays["patient_id"], seen.index, unlisted)
+            records.ledger.note(
+                len(unlisted), "Stays that the patient table lacks, so their outcome is unknown"
+            )
+            stays = pd.concat([stays, pd.DataFrame({"patient_id": unlisted})], ignore_index=True)
+    for name in ("person_id", "admitted"):
+        found = seen[name].reindex(stays["patient_id"]).reset_index(drop=True)
+        if found.notna().any():
+            if name == "admitted":
+                lacking = found.notna() & (stays[name].isna() if name in stays else True)
+                records.ledger.note(
+                    lacking.sum(), "Stays without an admission time, timed from their first row"
+                )
+            stays[name] = stays[name].fillna(found) if name in stays else found
+    return stays
+
+
+def finish_stays(
+    database: DuckDBPyConnection, stays: pd.DataFrame, window: float | None, ledger: Ledger
+) -> pd.DataFrame:
+    """With `end_hour`, and where the times are given `outcome_hour` and `still_open`."""
+    found = database.sql("SELECT number, greatest(max(hour), 0) AS last FROM kept GROUP BY number").df()
+    last = found.set_index("number")["last"].reindex(stays.index)
+    ledger.note(last.isna().sum(), "Stays without any observation")
+    stays, last = stays.copy(), last.fillna(0)
+    for stamp, hour in (("discharged", "end_hour"), ("outcome_time", "outcome_hour")):
+        if stamp in stays:
+            if "admitted" not in stays:
+                raise InputError(
+                    "A time of discharge or of the outcome needs an admission time to count from."
+                )
+            stays[hour] = (stays.pop(stamp) - stays["admitted"]) / HOUR
+    end = stays.get("end_hour", pd.Series(np.nan, stays.index))
+    ledger.note((end < 0).sum(), "Stays that end before they begin, taken to end at their last row")
+    end = end.where(end >= 0)
+    if "still_open" in stays:
+        stays["still_open"] = going_on = stays["still_open"].eq(True)
+        ledger.note(going_on.sum(), "Stays still open, whose outcome is unknown unless it was reached")
+        if "outcome" in stays:
+            stays["outcome"] = stays["outcome"].mask(going_on & (stays["outcome"] == 0))
+    ledger.note((last > end).sum(), "Stays with rows after their end, which are kept but reach no model")
+    if window and end.isna().all() and last.max() <= window:
+        ledger.notes.append(
+            "No end of stay is given and no row lies past the window, so all stays count as lasting it."
+        )
+        last[:] = window
+    elif window and end.isna().all():
+        ledger.notes.append("No end of stay is given, so each stay is taken to end at its last row.")
+    return stays.assign(end_hour=end.fillna(last))
+
+
+def _check_ids(listed: pd.Series, seen: pd.Index, unlisted: pd.Index) -> None:
+    idle = listed[~listed.isin(seen)]
+    unpadded = dict(zip(idle.str.lstrip("0"), idle, strict=True))
+    if twins := [(each, unpadded[each.lstrip("0")]) for each in unlisted if each.lstrip("0") in unpadded]:
+        raise InputError(
+            f"The id '{twins[0][0]}' is '{twins[0][1]}' in the patient table: one file has lost its leading zeros, "
+            "as spreadsheets do. Export the ids as text."
+        )
+    if len(unlisted) == len(seen):
+        raise InputError(
+            f"No id of the patient table, such as '{listed.iloc[0]}', occurs among the observations, "
+            f"which have ids such as '{seen[0]}'. Say which columns hold the ids with --map."
+        )

@@ -1,0 +1,187 @@
+"""From the names and units that the records have to the cohort's variables."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from drift.errors import InputError
+from tee4ehr.cohort import Settings, Variable
+from tee4ehr.readers.assembly.records import Ledger, single, store
+from tee4ehr.readers.options import ImportOptions
+
+MAX_VARIABLES = 50_000
+DEFAULT_EVENTS = 200
+VITALS = frozenset(
+    """hr heartrate pulse pulserate sbp dbp map sysabp diasabp nisysabp nidiasabp nimap systolicpressure
+    diastolicpressure meanpressure systolicbp diastolicbp systolicbloodpressure diastolicbloodpressure
+    meanarterialpressure resp resprate respiratoryrate rr spo2 o2sat etco2 temp temperature gcs
+    urine urineoutput mechvent weight height""".split()  # noqa: SIM905
+)
+"""Variables that are no events, in lower case and without spaces or punctuation."""
+ANSWER = """CASE
+    WHEN lower(text) IN ('positive', 'pos', 'detected', 'reactive', 'present', 'yes', 'true') THEN 1
+    WHEN lower(text) IN ('negative', 'neg', 'not detected', 'non-reactive', 'absent', 'no', 'false') THEN 0
+END"""
+NO_UNIT = "no unit"
+
+
+def name_variables(
+    database: DuckDBPyConnection, options: ImportOptions, known: Settings, ledger: Ledger
+) -> tuple[Variable, ...]:
+    """Makes the table `variables` and the view `named`, and counts the rows that are left out."""
+    if single(database, "SELECT count(DISTINCT variable) FROM records")[0] > MAX_VARIABLES:
+        raise InputError(
+            f"There are over {MAX_VARIABLES:,} different variables, which is the limit. "
+            "Check that the variable's column holds names, and not values or ids."
+        )
+    pairs = database.sql(
+        """SELECT variable, coalesce(unit, '') AS unit, count(*) AS rows, count(value) AS numbers
+        FROM linked WHERE problem IS NULL GROUP BY ALL ORDER BY rows DESC, variable, unit"""
+    ).df()
+    if len(pairs) > 4 * MAX_VARIABLES:
+        raise InputError("The unit's column has too many different entries. Check that it holds units.")
+    pairs = pairs.astype({"variable": "str", "unit": "str"})
+    pairs["test"] = _tests(pairs, options.rename)
+    pairs["ignored"] = pairs["test"].str.casefold().isin([name.casefold() for name in options.ignore])
+    pairs = _by_unit(pairs, options.convert, ledger)
+    pairs["code"] = pd.factorize(pairs["name"], sort=True)[0]
+    pairs["worded"] = pairs.groupby("code")["numbers"].transform("sum") == 0
+    store(database, "pairs", pairs[["variable", "unit", "code", "factor", "worded", "ignored"]])
+    database.execute(
+        f"""
+        CREATE VIEW coded AS
+        SELECT linked.* REPLACE (CASE WHEN worded THEN {ANSWER} ELSE value * factor END AS value), code, ignored
+        FROM linked LEFT JOIN pairs ON linked.variable = pairs.variable AND coalesce(linked.unit, '') = pairs.unit;
+        CREATE TABLE reach AS
+        SELECT code, count(DISTINCT number) AS stays FROM coded WHERE problem IS NULL AND NOT ignored GROUP BY code;
+        CREATE VIEW named AS
+        SELECT coded.* REPLACE (CASE
+            WHEN problem IS NOT NULL THEN problem
+            WHEN ignored THEN 'variable left out by choice'
+            WHEN stays < {options.min_stays} THEN 'variable occurs in fewer than {options.min_stays} stays'
+        END AS problem) FROM coded LEFT JOIN reach USING (code)
+        """
+    )
+    ledger.drop(
+        database,
+        """SELECT problem, 1 AS rows, line, coalesce(stay, person) AS who, variable,
+                  coalesce(written, stamp::VARCHAR, 'hour ' || hour) AS time, coalesce(text, value::VARCHAR) AS value
+        FROM named WHERE problem IS NOT NULL""",
+    )
+    _note_words(database, ledger)
+    reach = database.sql(f"FROM reach WHERE stays >= {options.min_stays}").df()
+    table = pairs.drop_duplicates("code").merge(reach, on="code").sort_values("code", ignore_index=True)
+    described = {variable.name: variable for variable in known.variables}
+    table["event"] = _events(table, options.events, described, ledger)
+    store(database, "variables", table[["code", "name", "event"]])
+    return tuple(_variable(row, described.get(row["test"])) for row in table.to_dict("records"))
+
+
+def is_vital(name: str) -> bool:
+    return re.sub(r"\(.*\)|[\W_]", "", name.casefold()) in VITALS
+
+
+def chosen_events(
+    names: list[str], aliases: list[str], chosen: tuple[str, ...], notes: list[str]
+) -> list[bool]:
+    """Which variables the user chose, by either name. Next month's export may lack some of them."""
+    wanted, there = {name.casefold() for name in chosen}, {name.casefold() for name in names + aliases}
+    absent = [name for name in chosen if name.casefold() not in there]
+    if absent and len(absent) == len(chosen):
+        close = get_close_matches(absent[0], names) or names
+        raise InputError(f"There is no variable '{absent[0]}' to be an event. There are: {some(close)}.")
+    if absent:
+        notes.append(f"Chosen as events, but not in the data: {some(absent)}.")
+    return [
+        bool({name.casefold(), alias.casefold()} & wanted) for name, alias in zip(names, aliases, strict=True)
+    ]
+
+
+def _tests(pairs: pd.DataFrame, rename: dict[str, str]) -> pd.Series:
+    """The names after renaming. Those that differ in letter case or spacing alone take the commonest spelling."""
+    names = pairs["variable"].str.normalize("NFC").str.replace("[\\s\u00a0]+", " ", regex=True)
+    new = {old.casefold(): name for old, name in rename.items()}
+    names = names.map(lambda name: new.get(name.casefold(), name)).astype("str")
+    return names.groupby(names.str.casefold()).transform("first")
+
+
+def _by_unit(pairs: pd.DataFrame, convert: dict[str, float], ledger: Ledger) -> pd.DataFrame:
+    """Adds `name`, `shown_unit` and `factor`. A test with values in several units becomes one variable for each."""
+    key = pairs["unit"].map(_unit_key)
+    unit = pairs["unit"].groupby([pairs["test"], key]).transform("first")
+    own_name = pairs["test"] + " (" + unit.replace("", NO_UNIT) + ")"
+    factor = own_name.map(_unit_key).map({_unit_key(name): by for name, by in convert.items()})
+    counts = (pairs["numbers"] > 0) & factor.isna()
+    stated = unit.where(counts & (unit != "")).groupby(pairs["test"])
+    several, usual = stated.transform("nunique") > 1, stated.transform("first").fillna("")
+    if (lone := factor.notna() & (usual == "")).any():
+        raise InputError(f"'{own_name[lone].iloc[0]}' can't be converted: the variable has no other unit.")
+    unit = unit.where(several & counts, usual)
+    name = pairs["test"].mask(several, pairs["test"] + " (" + unit.replace("", NO_UNIT) + ")")
+    if several.any():
+        ledger.notes.append(f"In more than one unit, so kept apart: {some(sorted(set(name[several])))}.")
+    if factor.notna().any():
+        ledger.notes.append(
+            f"Converted to the variable's other unit: {some(own_name[factor.notna()].unique())}."
+        )
+    return pairs.assign(name=name, shown_unit=unit, factor=factor.fillna(1.0).astype(float))
+
+
+def _unit_key(unit: str) -> str:
+    spelled = "".join(unicodedata.normalize("NFKC", unit).casefold().split())
+    return spelled.replace("μ", "u").replace("mcg", "ug")
+
+
+def _events(
+    table: pd.DataFrame, chosen: tuple[str, ...] | None, described: dict[str, Variable], ledger: Ledger
+) -> np.ndarray:
+    if chosen is not None:
+        return np.array(
+            chosen_events(list(table["name"]), list(table["test"]), chosen, ledger.notes), dtype=bool
+        )
+    event = np.array(
+        [described[test].event if test in described else not is_vital(test) for test in table["test"]],
+        dtype=bool,
+    )
+    rare = table["stays"].where(event).rank(method="first", ascending=False).to_numpy() > DEFAULT_EVENTS
+    ledger.note(
+        int(rare.sum()), f"Variables that are kept, but are no events, as the {DEFAULT_EVENTS} commonest are"
+    )
+    return event & ~rare
+
+
+def _variable(row: dict, described: Variable | None) -> Variable:
+    described = described or Variable(name=row["name"])
+    return Variable(
+        name=row["name"],
+        label=described.label and described.label + row["name"].removeprefix(row["test"]),
+        unit=row["shown_unit"] or described.unit,
+        event=row["event"],
+        panel=described.panel,
+    )
+
+
+def _note_words(database: DuckDBPyConnection, ledger: Ledger) -> None:
+    kinds = {
+        "Values beyond a limit, read as that limit": "value IS NOT NULL AND regexp_matches(text, '^[<>≤≥]')",
+        "Answers read as 1 and 0": f"value IS NOT NULL AND {ANSWER} IS NOT NULL",
+        "Words in place of a number, kept as an order without a value": "value IS NULL",
+    }
+    cases = " ".join(f"WHEN {condition} THEN '{kind}'" for kind, condition in kinds.items())
+    for kind, rows, example in database.execute(
+        f"""SELECT kind, sum(rows), first(text ORDER BY rows DESC, text) FROM (
+            SELECT CASE {cases} END AS kind, left(text, 30) AS text, count(*) AS rows
+            FROM named WHERE problem IS NULL AND text IS NOT NULL GROUP BY 1, 2
+        ) WHERE kind IS NOT NULL GROUP BY kind ORDER BY kind"""
+    ).fetchall():
+        ledger.note(int(rows), f"{kind} (such as '{example}')")
+
+
+def some(names: Iterable[str], limit: int = 10) -> str:
+    listed = list(names)
+    return ", ".join(listed[:limit]) + f" and {len(listed) - limit:,} more" * (len(listed) > limit)

@@ -1,0 +1,73 @@
+"""What the user can say about an import. Saved as JSON, it is the mapping for next month's export."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, ValidationError
+
+from drift.errors import InputError
+from tee4ehr.cohort.settings import Frozen
+
+LOOK_BACK = 12.0
+
+
+class ImportOptions(Frozen):
+    """None leaves the choice to the reader. Each reader lists the options that it takes in `TAKES`."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    patients: Path | None = None
+    """The table with one row per stay."""
+    map: dict[str, str] = {}
+    """The column of each role. An empty name says that there is none."""
+    events: tuple[str, ...] | None = None
+    window: float | None = Field(default=None, gt=0)
+    time_format: str | None = None
+    time_zone: str | None = None
+    """The zone of timestamps that name none."""
+    merge: float | None = Field(default=None, ge=0, le=240)
+    """Minutes within which the stamps of events count as one panel."""
+    look_back: float = Field(default=LOOK_BACK, ge=0, le=24 * 365)
+    """Hours before an admission in which a row still belongs to it."""
+    rename: dict[str, str] = {}
+    convert: dict[str, Annotated[float, Field(gt=0)]] = {}
+    """For `Variable (unit)`, the factor that gives the variable's other unit."""
+    min_stays: int = Field(default=1, ge=1)
+    """Variables that fewer stays have are left out."""
+    inputs: tuple[str, ...] | None = None
+    """The patient columns that a model reads."""
+    ignore: tuple[str, ...] = ()
+    """Columns and variables that are left out altogether."""
+    outcome_values: tuple[str, ...] = ()
+    """The words in the outcome column that mean it happened."""
+    outcome_label: str | None = None
+    protocol: str | None = None
+
+    @classmethod
+    def of(cls, **given: Any) -> "ImportOptions":
+        """Checks the choices. None is no choice."""
+        try:
+            return cls(**{name: value for name, value in given.items() if value is not None})
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"{flag(str(first['loc'][0]))} is wrong: {first['msg'].lower()}.") from error
+
+    @classmethod
+    def from_mapping(cls, saved: bytes) -> "ImportOptions":
+        try:
+            return cls.model_validate_json(saved).model_copy(update={"patients": None})
+        except ValidationError as error:
+            raise InputError(
+                "That file is no saved mapping. Save one from an import or its preview."
+            ) from error
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+    def as_mapping(self) -> str:
+        return self.model_dump_json(indent=1, exclude_defaults=True, exclude={"patients"})
+
+
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
