@@ -125,6 +125,8 @@ class SavedSubgroups(Subgroups):
                 found[path] = _parsed(path.read_bytes(), path.stem, self.cohort)
             except FileNotFoundError:  # deleted since it was listed
                 continue
+            except OSError:
+                found[path] = None
         return found
 
     def _write(self, group: Subgroup) -> None:

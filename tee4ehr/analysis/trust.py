@@ -1,8 +1,6 @@
 """Does the attention mean anything? The same stays are read by other seeds, and by an untrained network."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -144,8 +142,8 @@ def trust(
         )
     if another_seed:
         seed = (model.card.seed + 1000 + len(others)) % 2**32
-        with tempfile.TemporaryDirectory(dir=workspace.folder("scratch"), prefix="twin-") as folder:
-            twin = train_twin(workspace, model, cohort, seed, Path(folder), part(progress, 0.15, 0.95))
+        with workspace.scratch() as folder:
+            twin = train_twin(workspace, model, cohort, seed, folder, part(progress, 0.15, 0.95))
             step = part(progress, 0.95, 1)
             others.append(
                 _read(f"Seed {seed}", twin.fingerprint, twin, twin.network, cohort, found.patterns, step)

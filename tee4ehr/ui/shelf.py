@@ -10,6 +10,7 @@ import streamlit as st
 from drift.errors import InputError
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.models import Model, load_model
+from tee4ehr.workspace.checksums import written
 from tee4ehr.workspace.store import Kind, Workspace
 
 Item = TypeVar("Item")
@@ -40,20 +41,20 @@ def check_new_name(workspace: Workspace, kind: Kind, name: str) -> None:
     workspace.check_name(kind, name)
 
 
-def _shelf(workspace: Workspace, kind: Kind, opener: Callable[[Workspace, str, int], Item]) -> Shelf[Item]:
+def _shelf(workspace: Workspace, kind: Kind, opener: Callable[[Workspace, str, object], Item]) -> Shelf[Item]:
     folders = filter(None, (workspace.find(kind, name) for name in workspace.names(kind)))
-    found = [(path.parents[1] == workspace.root, path.stat().st_mtime_ns, path.name) for path in folders]
+    found = [(path.parents[1] == workspace.root, path.stat().st_mtime_ns, path) for path in folders]
     shelf: Shelf[Item] = Shelf({}, [])
-    for _, written, name in sorted(found, key=lambda each: -each[1] if each[0] else 0):
+    for _, _, path in sorted(found, key=lambda each: -each[1] if each[0] else 0):
         try:
-            shelf.items[name] = opener(workspace, name, written)
+            shelf.items[path.name] = opener(workspace, path.name, written(path))
         except InputError as error:
             shelf.damaged.append(str(error))
     return shelf
 
 
 @st.cache_resource(show_spinner=False, max_entries=64)
-def _cohort(workspace: Workspace, name: str, written: int) -> Cohort:
+def _cohort(workspace: Workspace, name: str, version: object) -> Cohort:
     cohort = workspace.cohort(name)
     try:
         cohort.stays([0])
@@ -64,5 +65,5 @@ def _cohort(workspace: Workspace, name: str, written: int) -> Cohort:
 
 
 @st.cache_resource(show_spinner=False, max_entries=64)
-def _model(workspace: Workspace, name: str, written: int) -> Model:
+def _model(workspace: Workspace, name: str, version: object) -> Model:
     return load_model(workspace, name)

@@ -15,9 +15,9 @@ from tee4ehr.locations import app_folder
 from tee4ehr.training.models import Model
 from tee4ehr.ui import shelf
 from tee4ehr.ui.sharing import pin
-from tee4ehr.ui.text import literal
+from tee4ehr.ui.text import count, literal
 from tee4ehr.workspace.access import served_workspace
-from tee4ehr.workspace.jobs import running_jobs
+from tee4ehr.workspace.jobs import clear_abandoned_inputs, running_jobs
 from tee4ehr.workspace.store import Workspace
 
 PAGES = {
@@ -62,6 +62,7 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
         st.error(literal(error))
         st.stop()
 
+    clear_abandoned_inputs(workspace)
     st.logo(str(assets / "logo.svg"), size="large", icon_image=str(assets / "icon.svg"))
     with st.sidebar:
         with st.container(gap="xxsmall"):
@@ -104,7 +105,9 @@ def offered_models(workspace: Workspace, cohort: Cohort) -> dict[str, Model]:
 
 
 def _pick_cohort(workspace: Workspace) -> Cohort | None:
-    cohorts = shelf.cohorts(workspace).items
+    found = shelf.cohorts(workspace)
+    cohorts = found.items
+    _mention_damaged(found.damaged, "cohort", "Data")
     name = _picker("cohort", list(cohorts), next(iter(cohorts), None))
     return cohorts[name] if name else None
 
@@ -114,11 +117,17 @@ def _pick_model(workspace: Workspace, cohort: Cohort | None) -> Model | None:
     if cohort is None:
         return None
     models = offered_models(workspace, cohort)
+    _mention_damaged(shelf.models(workspace).damaged, "model", "Models")
     own = [name for name, model in models.items() if model.card.cohort_fingerprint == cohort.fingerprint]
     name = _picker("model", list(models), next(iter(own), None))
     if name and name not in own:
         st.caption(f"Trained on another cohort, {literal(models[name].card.cohort)}.")
     return models[name] if name else None
+
+
+def _mention_damaged(messages: list[str], kind: str, page: str) -> None:
+    if messages:
+        st.caption(f":orange[{count(len(messages), kind)} can't be opened.] The {page} page says why.")
 
 
 def _picker(key: str, names: list[str], default: str | None) -> str | None:

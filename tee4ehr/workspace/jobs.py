@@ -157,6 +157,16 @@ def running_jobs(workspace: Workspace) -> list[Job]:
     return [job for job in map(_read, folders) if job and job.status().state == "running"]
 
 
+def clear_abandoned_inputs(workspace: Workspace) -> None:
+    """A runner removes its input files as it ends. This removes those of one that was killed."""
+    for inputs in list((workspace.root / "uploads").glob("job-*")) if workspace.root else ():
+        folder = workspace.folder("jobs") / inputs.name
+        with _lock(folder):
+            job = _read(folder)
+            if job is None or job.status().state != "running":
+                shutil.rmtree(inputs, ignore_errors=True)
+
+
 def _launch(workspace: Workspace, folder: Path, commands: Sequence[Command]) -> subprocess.Popen[bytes]:
     # In a checkout that was never installed, the job's Python must be told where the packages are.
     search = [str(Path(__file__).resolve().parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]

@@ -3,20 +3,20 @@
 import hashlib
 import json
 import re
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from pydantic import ValidationError
 
 from drift.errors import InputError
 from tee4ehr.cohort import Cohort, Draft, write_cohort
 from tee4ehr.locations import home_folder, shipped_folder
+from tee4ehr.workspace.checksums import damaged_file, seal
+from tee4ehr.workspace.scratch import put_in_place, scratch_in, sweep
 
 Kind = Literal["cohort", "model", "table", "derived", "study"]
 FOLDERS: dict[Kind, str] = {
@@ -26,6 +26,8 @@ FOLDERS: dict[Kind, str] = {
     "derived": "derived",
     "study": "studies",
 }
+SEALED = ("cohort", "model", "derived")
+"""The kinds whose files never change once written."""
 NAME = re.compile(r"\w([\w.-]{0,62}\w)?")
 WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
@@ -44,8 +46,14 @@ class Workspace:
 
     @classmethod
     def open(cls, root: str | Path | None = None) -> "Workspace":
-        """The workspace in `root`, else in `TEE4EHR_HOME`, else in the platform's user data folder."""
-        return cls(home_folder() if root is None else Path(root).resolve(), shipped_folder())
+        """The workspace in `root`, else in `TEE4EHR_HOME`, else in the platform's user data folder.
+
+        What a killed process left half done is undone first.
+        """
+        folder = home_folder() if root is None else Path(root).resolve()
+        with suppress(OSError):  # A workspace that can't be written to can still be read.
+            sweep(folder / "scratch")
+        return cls(folder, shipped_folder())
 
     @classmethod
     def demo(cls) -> "Workspace":
@@ -60,8 +68,12 @@ class Workspace:
         return sorted({path.name for path in found if path.is_dir() and NAME.fullmatch(path.name)})
 
     def find(self, kind: Kind, name: str) -> Path | None:
-        candidates = (root / FOLDERS[kind] / name for root in self._roots)
-        return next((path for path in candidates if NAME.fullmatch(name) and path.is_dir()), None)
+        """A damaged derived result counts as missing, so that it is computed again."""
+        candidates = (root / FOLDERS[kind] / name for root in self._roots if NAME.fullmatch(name))
+        found = filter(Path.is_dir, candidates)
+        if kind == "derived":
+            found = filter(lambda path: any(path.glob("*")) and not self._damaged_file(path), found)
+        return next(found, None)
 
     def load(self, kind: Kind, name: str, opener: Callable[[Path], Item]) -> Item:
         folder = self.find(kind, name)
@@ -69,9 +81,15 @@ class Workspace:
             names = ", ".join(self.names(kind)) or "none"
             raise InputError(f"There is no {kind} called '{name}'. The workspace has: {names}.")
         try:
-            return opener(folder)
+            item = opener(folder)
         except (OSError, ValidationError) as error:
             raise InputError(f"The {kind} '{name}' is damaged, or comes from a newer version.") from error
+        if file := self._damaged_file(folder):
+            again = "Train" if kind == "model" else "Import"
+            raise InputError(
+                f"The {kind} '{name}' is damaged: {file} is missing or changed. {again} it again."
+            )
+        return item
 
     def cohort(self, name: str) -> Cohort:
         return self.load("cohort", name, Cohort)
@@ -106,20 +124,19 @@ class Workspace:
         """Yields an empty folder that takes the name once the block ends well, and vanishes otherwise."""
         self.check_name(kind, name, force=force)
         target = self.folder(FOLDERS[kind]) / name
-        with self._scratch() as scratch:
-            new, old = scratch / "new", scratch / "old"
+        with self.scratch() as scratch:
+            new = scratch / "new"
             new.mkdir(mode=0o700)
             yield new
+            if kind in SEALED:
+                seal(new, durable=kind != "derived")
             with FileLock(self.folder("scratch") / "rename.lock"):
                 self.check_name(kind, name, force=force)
-                if target.exists():
-                    target.rename(old)
-                try:
-                    new.rename(target)
-                except OSError:
-                    if old.exists():
-                        old.rename(target)
-                    raise
+                put_in_place(new, target, scratch)
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        """A temporary folder. If the process is killed, the next one to open the workspace removes it."""
+        return scratch_in(self.folder("scratch"))
 
     def derived(self, key: str, compute: Callable[[Path], None]) -> Path:
         """The folder of a derived result. Where none is stored under `key`, `compute` fills one."""
@@ -128,35 +145,13 @@ class Workspace:
                 compute(folder)
         return self.load("derived", key, Path)
 
+    def _damaged_file(self, folder: Path) -> str | None:
+        """Shipped files aren't checked, since a checkout may change their line ends."""
+        return damaged_file(folder) if folder.parents[1] == self.root else None
+
     @property
     def _roots(self) -> list[Path]:
         return [root for root in (self.root, self.shipped) if root is not None]
-
-    @contextmanager
-    def _scratch(self) -> Iterator[Path]:
-        """A temporary folder, locked while in use. Those that killed processes left behind are removed."""
-        parent = self.folder("scratch")
-        with FileLock(parent / "sweep.lock"):
-            for left in parent.glob("work-*"):
-                if not _in_use(left):
-                    shutil.rmtree(left, ignore_errors=True)
-            scratch = Path(tempfile.mkdtemp(prefix="work-", dir=parent))
-            lock = FileLock(scratch / "lock")
-            lock.acquire()
-        try:
-            yield scratch
-        finally:
-            with FileLock(parent / "sweep.lock"):
-                lock.release()
-                shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _in_use(scratch: Path) -> bool:
-    try:
-        with FileLock(scratch / "lock", blocking=False):
-            return False
-    except Timeout:
-        return True
 
 
 def content_key(what: str, *content: object) -> str:

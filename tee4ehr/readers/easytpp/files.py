@@ -13,10 +13,11 @@ import numpy as np
 from drift.errors import InputError
 from drift.tables import as_numbers, find_column, read_table
 from tee4ehr.cohort.splits import ROLES, SPELLINGS
+from tee4ehr.readers.archives import expands_too_far, most_unpacked
 
 JSON = re.compile(r"[^.].*\.(json|jsonl|ndjson)(\.gz)?", re.IGNORECASE)
 TYPE_NAMES = "event_types.csv"
-LARGEST_TEXT = 2**30  # bytes
+LARGEST_TEXT = 2**29  # bytes
 SPACE = re.compile(r"\s*")
 
 
@@ -42,10 +43,7 @@ def role_of(file: Path) -> str | None:
 def read_records(file: Path) -> Iterator[Any]:
     """The items of a JSON array, or the values of JSON lines."""
     try:
-        with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as stream:
-            data = stream.read(LARGEST_TEXT + 1)
-        if len(data) > LARGEST_TEXT:
-            raise InputError(f"{file.name} holds over 1 GB of text, more than can be imported.")
+        data = _content(file)
         text, decoder, end = data.decode(json.detect_encoding(data)).rstrip(), json.JSONDecoder(), 0
         while end < len(text):
             value, end = decoder.raw_decode(text, SPACE.match(text, end).end())  # type: ignore[union-attr]
@@ -56,6 +54,19 @@ def read_records(file: Path) -> Iterator[Any]:
         raise InputError(f"{file.name} isn't valid JSON at line {error.lineno}: {error.msg}.") from error
     except (UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{file.name} can't be read as JSON. Save it as UTF-8 text.") from error
+
+
+def _content(file: Path) -> bytes:
+    size, data = file.stat().st_size, b""
+    if size <= LARGEST_TEXT:
+        most = min(most_unpacked(file), LARGEST_TEXT)
+        with gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb") as stream:
+            data = stream.read(most + 1)
+        if most < len(data) <= LARGEST_TEXT:
+            raise expands_too_far(file)
+    if max(size, len(data)) > LARGEST_TEXT:
+        raise InputError(f"{file.name} holds over 512 MB of text. Import so many events as a long table.")
+    return data
 
 
 def type_names(folder: Path, types: int) -> list[str]:

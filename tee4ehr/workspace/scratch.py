@@ -1,0 +1,81 @@
+"""Temporary folders inside the workspace, and undoing what a killed process left in them."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+from filelock import FileLock, Timeout
+
+from drift.errors import InputError
+
+REPLACED = "replaced"
+"""Holds KIND/NAME between the two renames that replace it."""
+NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)))
+
+
+@contextmanager
+def scratch_in(parent: Path) -> Iterator[Path]:
+    """A folder that is locked while in use, and gone afterwards."""
+    try:
+        with FileLock(parent / "sweep.lock"):
+            _sweep(parent)
+            scratch = Path(tempfile.mkdtemp(prefix="work-", dir=parent))
+            lock = FileLock(scratch / "lock")
+            lock.acquire()
+        try:
+            yield scratch
+        finally:
+            with FileLock(parent / "sweep.lock"):
+                lock.release()
+                _clear(scratch)
+    except (OSError, duckdb.Error) as error:
+        if not any(reason in str(error) for reason in NO_ROOM):  # DuckDB gives the words, and no number.
+            raise
+        raise InputError(
+            f"The disk that holds {parent.parent} has no room for this, so nothing was changed. "
+            "Free some space, or set TEE4EHR_HOME to a folder on another disk."
+        ) from error
+
+
+def put_in_place(new: Path, target: Path, scratch: Path) -> None:
+    """If this stops halfway, clearing `scratch` brings back what `target` held."""
+    if target.exists():
+        aside = scratch / REPLACED / target.parent.name
+        aside.mkdir(parents=True)
+        target.rename(aside / target.name)
+    new.rename(target)
+    if (scratch / REPLACED).exists():
+        (scratch / REPLACED).rename(scratch / "old")
+
+
+def sweep(parent: Path) -> None:
+    if any(parent.glob("work-*")):
+        with FileLock(parent / "sweep.lock"):
+            _sweep(parent)
+
+
+def _sweep(parent: Path) -> None:
+    for left in parent.glob("work-*"):
+        if not _in_use(left):
+            _clear(left)
+
+
+def _clear(scratch: Path) -> None:
+    for old in list(scratch.glob(f"{REPLACED}/*/*")):
+        target = scratch.parents[1] / old.parent.name / old.name
+        if not target.exists():
+            old.rename(target)
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _in_use(scratch: Path) -> bool:
+    try:
+        with FileLock(scratch / "lock", blocking=False):
+            return False
+    except Timeout:
+        return True
