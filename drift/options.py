@@ -6,7 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from drift.errors import InputError
 
-System = Literal["icd9", "icd9-procedure", "icd10", "text"]
+System = Literal["icd9", "icd9-procedure", "icd10", "icd", "icd-procedure", "text"]
+"""`icd` and `icd-procedure` hold version 9 in some rows and version 10 in others."""
 
 
 class Frozen(BaseModel):

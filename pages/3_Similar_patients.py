@@ -28,8 +28,9 @@ with page.plain_errors():
     with answer, st.container(gap="xxsmall"):
         found, checked = overview.answer_card(page.workspace, question)
 
-    opened = keep("tab", TABS, TABS[0], lambda name: str(TABS.index(name)))
-    with st.tabs(TABS, key="tab", on_change="rerun")[TABS.index(opened)], page.plain_errors():
+    tabs = TABS + ["Diagnoses"] * any(each.diagnoses for each in results.cohort.settings.columns.values())
+    opened = keep("tab", tabs, tabs[0], lambda name: str(tabs.index(name)))
+    with st.tabs(tabs, key="tab", on_change="rerun")[tabs.index(opened)], page.plain_errors():
         match opened:
             case "All values":
                 own_tabs.all_values(question)
@@ -37,6 +38,8 @@ with page.plain_errors():
                 own_tabs.next_labs(question)
             case "Attention":
                 own_tabs.attention(question)
+            case "Diagnoses":
+                own_tabs.discharge_diagnoses(question)
             case _ if found is None:
                 st.caption("This shows once there are neighbors.")
             case "Side by side":

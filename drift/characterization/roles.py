@@ -22,7 +22,8 @@ AT_THE_END = re.compile(
 )
 IN_HOSPITAL = re.compile(
     r"\b(icu|uti|uci|intensive care|intub\w*|ventil\w*|vent|ecmo|sup+ort\w*|treat\w*|trata\w*|therapy"
-    r"|procedures?|surgery|transfus\w*|vasopress\w*|antivir\w*|antibiot\w*|\w*steroids?|complications?|orders)\b"
+    r"|procedures?|surgery|transfus\w*|vasopress\w*|antivir\w*|antibiot\w*|\w*steroids?|complications?|orders"
+    r"|prescriptions)\b"
 )
 BLANK_SWING = 0.4
 CERTAIN = 0.99
@@ -55,7 +56,7 @@ def _reason(feature: Feature, table: Table, happened: np.ndarray, options: Optio
     if table.is_charted(feature.name):
         return COURSE
     if isinstance(feature, Codes) and feature.system != "text":
-        return COURSE if feature.system == "icd9-procedure" else None
+        return COURSE if feature.system.endswith("procedure") else None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[\W\d_]+", " ", feature.name)
     words = f"{spaced} | {options.titles.get(feature.name, '')}".lower()
     if isinstance(feature, Category) and _gives_away(feature, happened):

@@ -88,8 +88,10 @@ def by_chapter(codes: Codes) -> Codes:
 
 
 def with_chapters(features: Iterable[Feature]) -> list[Feature]:
+    """Of a list with both ICD versions only the chapters remain, which mean the same in every period."""
     features = list(features)
-    return features + [by_chapter(each) for each in features if isinstance(each, Codes)]
+    lasting = [each for each in features if not (isinstance(each, Codes) and each.versions())]
+    return lasting + [by_chapter(each) for each in features if isinstance(each, Codes)]
 
 
 def basis(columns: Sequence[Variable], rows: int, *, blanks: bool = False) -> np.ndarray:

@@ -9,7 +9,7 @@ from drift.findings.summary import Line, Summary
 from drift.monitoring.findings import check_model
 from drift.monitoring.models import ModelCheck, Verdict
 from drift.options import Options
-from drift.prepared import Table
+from drift.prepared import Codes, Table
 from drift.result import Finding, Verdicts
 
 
@@ -31,7 +31,7 @@ def conclude(table: Table, options: Options) -> Conclusions:
     if 3 in options.steps:
         from drift.semantics.findings import semantic_findings
 
-        found += _unless_recoded(semantic_findings(table, options), shares.findings)
+        found += _unless_recoded(table, semantic_findings(table, options), shares.findings)
     findings = tuple(sorted(found, key=_weight, reverse=True))
 
     def verdict(topic: str, asked: bool) -> Verdict:
@@ -54,7 +54,13 @@ def _weight(finding: Finding) -> float:
     return finding.strength if finding.topic or finding.kind == "performance" else finding.strength / 2
 
 
-def _unless_recoded(moves: Sequence[Finding], shares: Sequence[Finding]) -> list[Finding]:
-    """A code that is renamed leaves the outcome with its name, and that is no clinical change."""
+def _unless_recoded(table: Table, moves: Sequence[Finding], shares: Sequence[Finding]) -> list[Finding]:
+    """A code that is renamed leaves the outcome with its name, and that is no clinical change.
+
+    In a list with both ICD versions, a move counts only if the share changed within a version too.
+    """
+    mixed = {each.name for each in table.features if isinstance(each, Codes) and each.versions()}
+    within = {(f.feature, f.level) for f in shares if f.kind == "outcome_profile"}
+    moves = [move for move in moves if move.feature not in mixed or (move.feature, move.level) in within]
     recoded = {(f.feature, code) for f in shares if f.kind == "recoding" for code in (f.level, *f.successors)}
     return [move for move in moves if (move.feature, move.level) not in recoded]

@@ -1,7 +1,7 @@
 """Tests every share under one correction, and dates those that vary."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from drift.findings.shapes import Change, course_of_share
 from drift.findings.shares import Shares, chapters, questions
 from drift.findings.stretches import SMALLEST_H, Hit, differs, stretches, varying
 from drift.findings.telling import TOPICS, Teller
+from drift.findings.versions import version_change
 from drift.options import Options
 from drift.prepared import MIN_PERIOD_ROWS, Category, Codes, Number, Table
 from drift.result import Finding
@@ -40,22 +41,27 @@ def share_findings(table: Table, options: Options) -> Search:
     ]
     tests = len(members) * sum(len(shares.testable) for shares in asked)
     findings: list[Finding] = []
+    moved: list[tuple[Shares, Hit]] = []
     for shares in sorted(asked, key=lambda shares: table.is_output(shares.feature.name)):
         replaced = _replaced([finding for finding in findings if finding.feature == shares.feature.name])
         levels = shares.testable
         if shares.about == "chapter" and replaced:
             assert isinstance(shares.feature, Codes)
-            shares = chapters(table, shares.kind, shares.feature, shares.among, replaced)
+            regrouped = chapters(table, shares.kind, shares.feature, shares.among, replaced)
+            shares = replace(regrouped, version=shares.version)
             levels = shares.testable
         elif shares.kind == "outcome_profile":
             recoded = {*replaced, *replaced.values()}
             levels = levels[[shares.levels[level] not in recoded for level in levels]]
-        if hits := varying(shares.counts, shares.totals, members, levels, tests):
+        hits = varying(shares.counts, shares.totals, members, levels, tests)
+        if shares.about == "version":
+            moved += [(shares, hit) for hit in hits]
+        elif hits:
             steps = _steps(findings, table) if table.is_output(shares.feature.name) else ()
             told = _tell(table, options, shares, hits, steps)
             findings += _of_coding(told, shares, table.periods.labels) if _is_coded(shares) else told
     tested = {TOPICS.get(s.kind, "") for s in asked if len(s.testable) or s.kind == "missingness"}
-    return Search(findings, tested)
+    return Search(findings + version_change(table, options, moved), tested)
 
 
 def _steps(findings: list[Finding], table: Table) -> list[int]:

@@ -1,7 +1,7 @@
 """Every question as a share: of a level, of blanks, of a code, of a chapter, or of values above a percentile."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ FEWEST = 10
 YES = {"yes", "y", "true", "1", "positive", "present", "sim", "si", "sí", "oui", "ja"}
 
 Kind = Literal["distribution", "missingness", "outcome_rate", "outcome_profile"]
+About = Literal["blank", "event", "above", "level", "chapter", "version"]
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,20 @@ class Shares:
     feature: Feature
     among: np.ndarray
     """Marks those rows."""
-    about: Literal["blank", "event", "above", "level", "chapter"]
+    about: About
     levels: tuple[str, ...]
     counts: np.ndarray  # (levels, periods)
     totals: np.ndarray  # (periods,)
+    version: str = ""
+    """The ICD version of those rows, where the list has both."""
 
     @property
     def testable(self) -> np.ndarray:
         """The places of the levels with enough rows. Of two levels that mirror each other, the telling one."""
         counts = self.counts.sum(axis=1)
         places = np.flatnonzero(np.minimum(counts, self.totals.sum() - counts) >= FEWEST)
+        if self.about == "version":
+            return places[:1]
         if isinstance(self.feature, Category) and len(places) == np.count_nonzero(counts) == 2:
             return places[:1] if self.levels[places[0]].lower() in YES else places[1:]
         return places
@@ -83,6 +88,19 @@ def count_per_period(table: Table, marks: np.ndarray | sparse.csr_array, among: 
 
 
 def _values(table: Table, kind: Kind, feature: Feature, among: np.ndarray) -> Iterator[Shares]:
+    """No table translates ICD-9 into ICD-10 exactly, so a row is compared only with those of its version."""
+    versions = feature.versions() if isinstance(feature, Codes) else {}
+    if not versions:
+        yield from _comparable(table, kind, feature, among)
+    elif kind == "distribution":
+        marks = np.column_stack(list(versions.values()))
+        yield _count(table, kind, feature, among & ~feature.blank, "version", tuple(versions), marks)
+    for version, rows in versions.items():
+        for shares in _comparable(table, kind, feature, among & rows):
+            yield replace(shares, version=version)
+
+
+def _comparable(table: Table, kind: Kind, feature: Feature, among: np.ndarray) -> Iterator[Shares]:
     among = among & ~feature.blank
     if among.sum() < 2 * FEWEST:
         return
@@ -101,7 +119,7 @@ def _count(
     kind: Kind,
     feature: Feature,
     among: np.ndarray,
-    about: Literal["blank", "event", "above", "level", "chapter"],
+    about: About,
     levels: tuple[str, ...],
     marks: np.ndarray | sparse.csr_array,
 ) -> Shares:

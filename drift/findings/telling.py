@@ -193,4 +193,5 @@ class Teller:
             having = self._title if is_yes else f"{self._title} = {self._level}"
         else:
             having = words.code(feature, self._level)
-        return f"the share with {having}{self._among}"
+        version = f" in {self.shares.version}" if self.shares.version else ""
+        return f"the share with {having}{version}{self._among}"

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 from scipy import sparse
 
+from drift import icd
 from drift.options import System
 from drift.periods import Periods
 
@@ -70,6 +71,17 @@ class Codes:
     def indicators(self) -> sparse.csr_array:
         """Rows × levels, 1 where the row lists the code, however often."""
         return indicators(self.row, self.level, (self.rows, len(self.levels)))
+
+    def versions(self) -> dict[str, np.ndarray]:
+        """Marks the rows in ICD-9 and those in ICD-10, by their first code. Empty unless both occur."""
+        if self.system not in icd.VERSIONED:
+            return {}
+        ninth = np.array([icd.is_ninth(level, self.system) for level in self.levels], dtype=bool)
+        first = np.diff(self.row, prepend=-1) > 0
+        old = np.zeros(self.rows, dtype=bool)
+        old[self.row[first]] = ninth[self.level[first]]
+        new = ~old & ~self.blank
+        return {"ICD-9": old, "ICD-10": new} if old.any() and new.any() else {}
 
     def take(self, keep: np.ndarray) -> Self:
         kept, renumbered = keep[self.row], np.cumsum(keep) - 1

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from drift.figures.outcome import wilson
+from drift.findings.words import code as with_meaning
+from drift.prepared.codes import read_codes
 from drift.report.small import RARE
 from drift.tables import as_text
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import Subgroup, everyone_else
 from tee4ehr.analysis.words import CLINICAL, words_for
-from tee4ehr.cohort import Cohort
+from tee4ehr.cohort import Cohort, Column
 
 NOT_TRAITS = ("patient_id", "person_id", "outcome", "outcome_hour")
 MOST_LEVELS = 8
@@ -38,7 +40,11 @@ def table_one(cohort: Cohort, first: Subgroup, second: Subgroup) -> pd.DataFrame
     """
     rows = []
     for name in cohort.patients.columns.drop(list(NOT_TRAITS), errors="ignore"):
-        for level, kind, values in _traits(cohort.patients[name]):
+        column = cohort.settings.columns.get(name, Column())
+        traits = (
+            _code_traits(cohort.patients[name], column) if column.listed else _traits(cohort.patients[name])
+        )
+        for level, kind, values in traits:
             row = {"column": name, "trait": column_title(cohort, name), "level": level, "kind": kind}
             samples = [values[group.rows] for group in (first, second)]
             samples = [sample[np.isfinite(sample)] for sample in samples]
@@ -186,6 +192,15 @@ def _traits(column: pd.Series) -> Iterator[tuple[str, str, np.ndarray]]:
         if common:
             yield OTHER, "share", (~np.isin(codes, common) & ~missing).astype(float)
     yield MISSING, "share", missing.astype(float)
+
+
+def _code_traits(cells: pd.Series, column: Column) -> Iterator[tuple[str, str, np.ndarray]]:
+    """The share with each of a list's commonest codes."""
+    codes = read_codes(str(cells.name), cells.to_frame(), column.codes or "text")
+    has = codes.indicators()[:, :MOST_LEVELS].toarray().astype(float)
+    for level, stays in zip(codes.levels, has.T, strict=False):
+        if stays.sum() >= RARE:
+            yield with_meaning(codes, level), "share", stays
 
 
 def _mean_and_sd(values: np.ndarray) -> tuple[np.float64, np.float64]:

@@ -11,7 +11,7 @@ from drift.periods import propose_unit
 from drift.progress import Progress, part, silent
 from drift.result import REVISION, Result
 from drift.tables import find_column
-from tee4ehr.analysis.charting import charted, count_columns, value_column
+from tee4ehr.analysis.charting import charted, charted_variables, count_columns, value_column
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.simulated import TRUTHS
 from tee4ehr.workspace.store import Workspace, content_key
@@ -25,12 +25,19 @@ CODE_LISTS = {
     "icd9": "ICD-9 diagnoses",
     "icd9-procedure": "Procedures",
     "icd10": "Diagnoses",
+    "icd": "Diagnoses (ICD-9 or ICD-10)",
+    "icd-procedure": "Procedures (ICD-9 or ICD-10)",
     "text": "Items",
 }
 
 
 def has_dates(cohort: Cohort) -> bool:
     return TIME in cohort.patients and bool(cohort.patients[TIME].notna().any())
+
+
+def time_column(cohort: Cohort) -> str | None:
+    """What the cohort's periods come from, unless the user says otherwise."""
+    return TIME if has_dates(cohort) else next(iter(cohort.settings.periods), None)
 
 
 def groupings(cohort: Cohort) -> list[str]:
@@ -43,9 +50,11 @@ def groupings(cohort: Cohort) -> list[str]:
         if name in patients and not column.codes and name not in {*dates, *_ignored(cohort)}
         if 2 <= patients[name].nunique() <= MOST_SITES and patients[name].dtype.kind != "f"
     ]
-    return sorted(map(str, dates), key=lambda name: name != TIME) + sorted(
-        labels, key=lambda name: settings.columns[name].input
-    )
+    return [
+        *sorted(map(str, dates), key=lambda name: name != TIME),
+        *settings.periods,
+        *sorted(labels, key=lambda name: settings.columns[name].input),
+    ]
 
 
 def cohort_table(cohort: Cohort) -> pd.DataFrame:
@@ -53,7 +62,9 @@ def cohort_table(cohort: Cohort) -> pd.DataFrame:
     patients, columns = cohort.patients, cohort.settings.columns
     table = patients.drop(columns=OF_THE_STAY, errors="ignore")
     for system, name in CODE_LISTS.items():
-        if slots := [slot for slot, column in columns.items() if column.codes == system]:
+        if slots := [
+            slot for slot, column in columns.items() if column.codes == system and not column.listed
+        ]:
             listed = patients[slots].astype("str").fillna("")
             table = table.drop(columns=slots)
             table[name] = [";".join(codes) for codes in listed.to_numpy()]
@@ -68,15 +79,17 @@ def beside(table: pd.DataFrame, computed: pd.DataFrame) -> pd.DataFrame:
 def cohort_options(cohort: Cohort, by: str | None = None, period: str | None = None) -> Options:
     """How `cohort_table` is read unless the user says otherwise."""
     settings, patients = cohort.settings, cohort.patients
-    systems = {column.codes for column in settings.columns.values()}
+    systems = {column.codes for column in settings.columns.values() if not column.listed}
+    lists = [f"{name}:{system}" for system, name in CODE_LISTS.items() if system in systems]
+    lists += [f"{name}:{column.codes}" for name, column in settings.columns.items() if column.listed]
     coded = [name for name, column in settings.columns.items() if column.codes]
     others = patients.drop(columns=[*OF_THE_STAY, "outcome", *coded], errors="ignore")
-    time = TIME if by is None else find_column(others, by)
+    time = (time_column(cohort) or TIME) if by is None else find_column(others, by)
     if period is None and time in patients and patients[time].dtype.kind == "M":
         period = propose_unit(patients[time], STAYS_PER_PERIOD)
     values = {
         value_column(each): each.title + (f" ({each.unit})" if each.unit else "")
-        for each in settings.variables
+        for each in charted_variables(cohort).values()
     }
     return Options.of(
         time=time,
@@ -84,11 +97,11 @@ def cohort_options(cohort: Cohort, by: str | None = None, period: str | None = N
         outcome="outcome" if patients["outcome"].notna().any() else None,
         outcome_label=settings.outcome_label,
         person="person_id" if "person_id" in patients else None,
-        codes=tuple(f"{name}:{system}" for system, name in CODE_LISTS.items() if system in systems),
+        codes=tuple(lists),
         ignore=_ignored(cohort),
         counts=tuple(dict.fromkeys(count_columns(cohort))),
         measurements=tuple(values),
-        steps=(1, 2, 3) if any(systems) else (1, 2),
+        steps=(1, 2, 3) if lists else (1, 2),
         titles={TIME: "Admission"}
         | {name: settings.column_title(name) for name in settings.columns}
         | values,
@@ -97,7 +110,7 @@ def cohort_options(cohort: Cohort, by: str | None = None, period: str | None = N
 
 def cohort_drift(workspace: Workspace, cohort: Cohort, progress: Progress = silent) -> Result:
     """The drift over the dates of admission, computed once."""
-    if not has_dates(cohort):
+    if time_column(cohort) is None:
         raise InputError(f"The cohort '{cohort.name}' has no admission dates.")
 
     def compute(folder: Path) -> None:
@@ -118,8 +131,9 @@ def result_key(fingerprint: str, options: Options, prefix: str = "drift") -> str
 
 
 def _ignored(cohort: Cohort) -> list[str]:
-    """A split and a simulation's answer key are no part of a hospital's records."""
-    names = [cohort.settings.split, TRUTHS.kinds.column if cohort.settings.simulated else None]
+    """A split and a simulation's answer key are no part of a hospital's records, and periods only tell the time."""
+    settings = cohort.settings
+    names = [settings.split, TRUTHS.kinds.column if settings.simulated else None, *settings.periods]
     return [name for name in names if name and name in cohort.patients]
 
 

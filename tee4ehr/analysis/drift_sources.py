@@ -9,7 +9,7 @@ import pandas as pd
 from drift.errors import InputError
 from drift.options import Options
 from drift.tables import match_columns, read_table
-from tee4ehr.analysis.drift import cohort_options, cohort_table, has_dates
+from tee4ehr.analysis.drift import cohort_options, cohort_table, time_column
 from tee4ehr.cohort import Cohort
 from tee4ehr.readers import nhds
 from tee4ehr.readers.downloads import SOURCES, downloaded
@@ -68,5 +68,5 @@ def survey_source(folder: Path) -> Source:
 
 
 def cohort_source(cohort: Cohort) -> Source:
-    defaults = cohort_options(cohort).model_dump(exclude=None if has_dates(cohort) else {"time"})
+    defaults = cohort_options(cohort).model_dump(exclude=None if time_column(cohort) else {"time"})
     return Source(cohort_table(cohort), defaults, cohort.settings.simulated, cohort.settings.credit)

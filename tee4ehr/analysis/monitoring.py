@@ -10,7 +10,7 @@ from drift.options import Options
 from drift.periods import assign_periods
 from drift.progress import Progress, part, silent
 from drift.result import Result
-from tee4ehr.analysis.drift import RESULT, TIME, beside, cohort_options, cohort_table, result_key
+from tee4ehr.analysis.drift import RESULT, beside, cohort_options, cohort_table, result_key, time_column
 from tee4ehr.analysis.embeddings import Embeddings, embed_rows, embeddings, model_rows, stored_embeddings
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.splits import UNUSED
@@ -30,7 +30,7 @@ def monitor(
     workspace: Workspace,
     model: Model,
     cohort: Cohort,
-    by: str = TIME,
+    by: str | None = None,
     period: str | None = None,
     progress: Progress = silent,
 ) -> Result:
@@ -47,7 +47,7 @@ def monitor(
 
 def stored_monitor(workspace: Workspace, model: Model, cohort: Cohort) -> Result | None:
     """The result by date of admission."""
-    if TIME not in cohort.patients:
+    if time_column(cohort) is None:
         return None
     key = result_key(pair_fingerprint(model, cohort), monitor_options(model, cohort))
     folder = workspace.find("derived", key)
@@ -58,7 +58,9 @@ def pair_fingerprint(model: Model, cohort: Cohort) -> str:
     return f"{cohort.fingerprint}-{model.fingerprint}"
 
 
-def monitor_options(model: Model, cohort: Cohort, by: str = TIME, period: str | None = None) -> Options:
+def monitor_options(
+    model: Model, cohort: Cohort, by: str | None = None, period: str | None = None
+) -> Options:
     outputs = tuple(name for names in HALVES.values() for name in names)
     made = {"outputs": outputs, "risk": RISK if model.card.has_risk else None}
     return cohort_options(cohort, by, period).model_copy(update=made)

@@ -48,7 +48,11 @@ def drift(
     numbers: Annotated[str | None, _option("A,B", "Columns that are amounts, despite few values.")] = None,
     person: Annotated[str | None, _option("COLUMN", "Who a row is about, if people come back.")] = None,
     codes: Annotated[
-        list[str] | None, _option("GLOB:SYSTEM", "Columns of codes: icd9, icd9-procedure, icd10 or text.")
+        list[str] | None,
+        _option(
+            "GLOB:SYSTEM",
+            "Columns of codes: icd9, icd10, icd (either), icd9-procedure, icd-procedure or text.",
+        ),
     ] = None,
     adjust: Annotated[str | None, _option("A,B", "The case mix: columns known at admission.")] = None,
     steps: Annotated[
@@ -120,15 +124,15 @@ def monitor(
     """Is a model still right for later patients, or for another site's? And if not, what changed?"""
     with working() as progress:
         from tee4ehr.analysis import monitoring
-        from tee4ehr.analysis.drift import TIME, groupings, has_dates
+        from tee4ehr.analysis.drift import groupings, time_column
 
         if report is not None:
             _check_report(report)
         workspace, trained, stays = open_pair(model, cohort)
-        if by is None and not has_dates(stays):
+        if by is None and time_column(stays) is None:
             offered = f", such as {' or '.join(names[:3])}" if (names := groupings(stays)) else ""
             raise InputError(f"'{cohort}' has no admission dates. Name a patient column with --by{offered}.")
-        result = monitoring.monitor(workspace, trained, stays, by or TIME, period, progress)
+        result = monitoring.monitor(workspace, trained, stays, by, period, progress)
         settings = stays.settings
         if report is not None:
             from drift.report import write_report

@@ -1,8 +1,11 @@
 """What a cohort's variables and columns mean."""
 
-from typing import Literal
+from operator import not_
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from drift.options import System
 
 
 class Frozen(BaseModel):
@@ -32,8 +35,20 @@ class Column(Frozen):
     unit: str = ""
     input: bool = False
     """Whether a model may read it. Only facts known at admission qualify."""
-    codes: Literal["icd9", "icd9-procedure", "icd10", "text"] | None = None
+    codes: System | None = None
     """The code system, where the column holds codes."""
+    listed: bool = Field(default=False, exclude_if=not_)
+    """Whether a cell holds a whole list of codes, with `;` between them."""
+
+    @property
+    def diagnoses(self) -> bool:
+        return self.codes in ("icd9", "icd10", "icd")
+
+    @model_validator(mode="after")
+    def _keep_diagnoses_out(self) -> Self:
+        if self.input and self.diagnoses:
+            raise ValueError("Diagnoses are known only at discharge, so no model may read them")
+        return self
 
 
 class Settings(Frozen):
@@ -45,6 +60,8 @@ class Settings(Frozen):
     """Completes "12 of 80 …", as "died in hospital" does."""
     split: str | None = None
     """The patient column of train, val and test, where the data comes with its own split."""
+    periods: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    """Patient columns that name each stay's period, where dates are unknown. The first is the default."""
     title: str = ""
     credit: str = ""
     simulated: bool = False
@@ -56,6 +73,10 @@ class Settings(Frozen):
     @property
     def events(self) -> list[Variable]:
         return [variable for variable in self.variables if variable.event]
+
+    @property
+    def lists(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.listed]
 
     def column_title(self, name: str) -> str:
         column = self.columns.get(name, Column())

@@ -19,6 +19,8 @@ SYSTEMS = {
     "icd9": "ICD-9 diagnoses",
     "icd9-procedure": "ICD-9 procedures",
     "icd10": "ICD-10 codes",
+    "icd": "Diagnoses in ICD-9 or ICD-10",
+    "icd-procedure": "Procedures in ICD-9 or ICD-10",
     "text": "Other lists",
 }
 STEPS = {1: "Detection", 2: "Outcome", 3: "Meaning of codes"}

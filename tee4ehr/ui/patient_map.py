@@ -53,7 +53,8 @@ def choose_colouring(results: Prepared, picked: Selections, groups: dict[str, Su
         del options["risk"]
     if cohort.manifest.outcome_rate is None:
         del options["outcome"]
-    columns = {f"column:{name}": name for name in cohort.patients if name not in NOT_COLOURS}
+    hidden = {*NOT_COLOURS, *cohort.settings.lists}
+    columns = {f"column:{name}": name for name in cohort.patients if name not in hidden}
     options |= {key: cohort.settings.column_title(name) for key, name in columns.items()}
     if options.get("column:end_hour") == "end_hour":
         options["column:end_hour"] = f"Length of record ({words_for(cohort).time_unit})"

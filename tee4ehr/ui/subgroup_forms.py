@@ -67,9 +67,8 @@ def _offer(page: Page, results: Prepared, picked: Selections, group: Subgroup | 
 
 def _filtered(results: Prepared) -> Subgroup | None:
     cohort = results.cohort
-    names = [
-        name for name in cohort.patients if name not in ID_COLUMNS and cohort.patients[name].notna().any()
-    ]
+    hidden = {*ID_COLUMNS, *cohort.settings.lists}
+    names = [name for name in cohort.patients if name not in hidden and cohort.patients[name].notna().any()]
     chosen = st.multiselect("Columns", names, format_func=lambda name: column_title(cohort, name))
     filters = [_filter(cohort.patients[name], literal(column_title(cohort, name))) for name in chosen]
     given = [each for each in filters if each.values or each.low is not None or each.high is not None]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from drift import icd
 from tee4ehr.analysis.neighbors import admission_columns
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.cohort import Stays, Variable
@@ -23,6 +24,17 @@ def static_facts(patient: Patient) -> dict[str, str]:
                 f"{text} {column.unit if column else ''}".strip()
             )
     return facts
+
+
+def diagnoses(patient: Patient) -> pd.DataFrame:
+    """Each `code` and its `meaning`, in the order listed. They are known only at discharge, so no model reads them."""
+    rows = [
+        (code, icd.describe(code, column.codes) or "")
+        for name, column in patient.settings.columns.items()
+        if column.codes and column.diagnoses and pd.notna(patient.facts.get(name))
+        for code in str(patient.facts[name]).split(";")
+    ]
+    return pd.DataFrame(rows, columns=["code", "meaning"])
 
 
 def readings(model: Model, patient: Patient, hour: float | None) -> pd.DataFrame:

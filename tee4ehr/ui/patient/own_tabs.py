@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from tee4ehr.analysis.patient.summary import amount, readings
+from tee4ehr.analysis.patient.summary import amount, diagnoses, readings
 from tee4ehr.figures.patient import own_attention_figure
 from tee4ehr.ui.patient.computing import of_patient
 from tee4ehr.ui.patient.question import Question
@@ -48,6 +48,18 @@ def all_values(question: Question) -> None:
         if rows:
             with right:
                 text_table(pd.DataFrame(rows), "risk-movers", moved)
+
+
+def discharge_diagnoses(question: Question) -> None:
+    listed = diagnoses(question.patient)
+    if listed.empty:
+        st.info(f"No diagnosis is recorded for this {question.words.stay}.")
+        return
+    st.markdown(
+        ":orange-badge[Known only at discharge] The model never reads diagnoses, "
+        "so they play no part in the risk or the neighbors."
+    )
+    text_table(listed.rename(columns=str.capitalize), "diagnoses")
 
 
 def next_labs(question: Question) -> None:

@@ -1,0 +1,63 @@
+"""The move from ICD-9 to ICD-10, as one recoding."""
+
+from collections.abc import Sequence
+
+from drift.findings import words
+from drift.findings.shapes import Change, course_of_share
+from drift.findings.shares import Shares
+from drift.findings.stretches import Hit, cohens_h
+from drift.options import Options
+from drift.prepared import Table
+from drift.result import Evidence, Finding
+
+
+def version_change(table: Table, options: Options, moved: Sequence[tuple[Shares, Hit]]) -> list[Finding]:
+    """One finding for all the lists whose share of ICD-9 varies, with the figures of the fullest."""
+    if not moved:
+        return []
+    shares, hit = max(moved, key=lambda each: each[0].totals.sum())
+    changes = course_of_share(shares.counts[0], shares.totals, table.periods).changes
+    if not changes:
+        return []
+    first, last = changes[0], changes[-1]
+    change = first
+    if len(changes) > 1:
+        change = Change("incremental", first.first, last.last or last.first, first.before, last.after)
+    rows = [int(shares.totals[side].sum()) for side in (change.before, change.after)]
+    nines = [int(shares.counts[0, side].sum()) for side in (change.before, change.after)]
+    old, new = (0, 1) if nines[0] / rows[0] > nines[1] / rows[1] else (1, 0)
+    before, after = (int(shares.counts[old, side].sum()) for side in (change.before, change.after))
+
+    period, until = change.dates(table.periods.labels)
+    lists = words.listed([options.title(each.feature.name) for each, _ in moved])
+    brief = f"{shares.levels[old]} gave way to {shares.levels[new]} in {lists}"
+    text = (
+        f"{words.when(period, until)}, {brief}: the share in {shares.levels[old]} fell from "
+        f"{words.counted(before, rows[0])} to {words.counted(after, rows[1])}. This is a change of coding, "
+        "so codes and chapters are compared within each version"
+    )
+    return [
+        Finding(
+            kind="recoding",
+            topic="recording",
+            feature=shares.feature.name,
+            level=shares.levels[old],
+            successors=(shares.levels[new],),
+            period=period,
+            until=until,
+            shape=change.shape,
+            sides=(change.before.tolist(), change.after.tolist()),
+            before=before / rows[0],
+            after=after / rows[1],
+            p_adjusted=hit.p_adjusted,
+            strength=float(cohens_h(before / rows[0], after / rows[1])),
+            brief=brief,
+            text=words.sentence(text),
+            evidence=Evidence(
+                title=f"The share in {shares.levels[old]}",
+                counts=shares.counts[old].tolist(),
+                totals=shares.totals.tolist(),
+                successors=shares.counts[new].tolist(),
+            ),
+        )
+    ]
