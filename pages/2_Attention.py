@@ -12,6 +12,7 @@ from tee4ehr.ui.trust import show_trust
 
 page = start_page("Attention")
 results = require_results(page)
+attention.require_events(results)
 picked = selections(results.cohort)
 
 pair = attention.choose_pair(page, results, picked)

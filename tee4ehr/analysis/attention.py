@@ -16,6 +16,7 @@ from tee4ehr.analysis.patterns import Pattern, Unit, commonest_patterns, members
 from tee4ehr.cohort import Cohort, Variable
 from tee4ehr.cohort.settings import Frozen
 from tee4ehr.cohort.splits import TRAIN
+from tee4ehr.training.lengths import check_rows
 from tee4ehr.training.models import Model
 from tee4ehr.workspace import Workspace
 
@@ -95,6 +96,11 @@ class Attention:
             return Matrices(len(stays), pairs / len(stays), strong / pairs, _coverage(stays))
 
 
+NO_ATTENTION = Attention([], pd.DataFrame(), pd.DataFrame())
+"""Of a model that reads no events."""
+NO_EVENTS = "This model reads no events, so there is no order of events to compare."
+
+
 def attention(
     workspace: Workspace,
     model: Model,
@@ -105,6 +111,8 @@ def attention(
 ) -> Attention:
     """The stored counts, computed first if need be. A read-only workspace gets them without storing."""
     view.check(model)
+    if not model.card.inputs.marks:
+        raise InputError(NO_EVENTS)
     key = result_key("attention", model, cohort, until, *([] if view == USUAL else [view.model_dump()]))
 
     def count() -> Attention:
@@ -127,6 +135,8 @@ def attention(
 
 
 def stored_attention(workspace: Workspace, model: Model, cohort: Cohort) -> Attention | None:
+    if not model.card.inputs.marks:
+        return NO_ATTENTION
     folder = workspace.find("derived", result_key("attention", model, cohort, None))
     return _load(folder) if folder else None
 
@@ -140,6 +150,7 @@ def batches(
 
     model.match(cohort)
     inputs, done = model.card.inputs, 0
+    check_rows(model.card.recipe.architecture, inputs, cohort, rows, model.horizon(cohort, until))
     for stays in cohort.blocks(rows):
         progress(done / len(rows), "Reading the model's attention")
         encoded = encode(inputs, cohort, stays, model.horizon(cohort, until))

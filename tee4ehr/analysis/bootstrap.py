@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tee4ehr.cohort.settings import Frozen
+from tee4ehr.training.judging import enough
 
 RESAMPLES = 500
-FEWEST = 10
-"""People with the outcome, and without it, that a score needs."""
 GRID = np.linspace(0, 1, 101)
 BINS, FEWEST_IN_A_BIN = 10, 30
 
@@ -53,7 +52,7 @@ class Sample:
 
     @property
     def enough(self) -> bool:
-        return all(len(np.unique(self.persons[self.outcome == answer])) >= FEWEST for answer in (0, 1))
+        return enough(self.outcome, self.persons)
 
     def weights(self) -> Iterator[np.ndarray]:
         """How often each stay counts: once, and then as often as its person is drawn in each resample."""

@@ -6,16 +6,15 @@ from functools import reduce
 import numpy as np
 
 from drift.errors import InputError
-from tee4ehr.analysis.bootstrap import FEWEST, Curve, Interval, Sample
+from tee4ehr.analysis.bootstrap import Curve, Interval, Sample
 from tee4ehr.analysis.embeddings import Embeddings
 from tee4ehr.analysis.evaluation import scored_rows
 from tee4ehr.analysis.strata import strata
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.settings import Frozen
+from tee4ehr.training.judging import too_few
 from tee4ehr.training.models import Card, Model
 from tee4ehr.training.recipes import LOSSES
-
-TOO_FEW = f"a score needs {FEWEST} people with the outcome and {FEWEST} without"
 
 
 class Performance(Frozen):
@@ -85,6 +84,7 @@ def description(model: Model) -> list[str]:
         f"{card.stays['val']:,} more for validation and {card.stays['test']:,} kept for the test.",
         f"It has {_those(parts)}, and learnt to predict {_those(lessons)}.",
     ]
+    sentences += card.caveats
     if card.pretrained:
         sentences.append(f"Its TEE is that of '{card.pretrained}', frozen.")
     if not card.has_risk:
@@ -109,8 +109,7 @@ def risk_card(model: Model, cohort: Cohort, embedded: Embeddings) -> RiskCard | 
     risk, baseline = embedded.risk[scored], embedded.baseline[scored]
     patients, positives = len(rows), int(sample.outcome.sum())
     if not sample.enough:
-        verdict = f"These stays are too few to judge the risk by: {TOO_FEW}."
-        return RiskCard(patients=patients, positives=positives, verdict=verdict)
+        return RiskCard(patients=patients, positives=positives, verdict=too_few("these stays"))
 
     areas, trees, gain = sample.areas(risk), None, None
     if np.isfinite(baseline).all():

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from drift.errors import InputError
 from drift.progress import Progress, silent
-from tee4ehr.analysis.attention import USUAL, Attention, View
+from tee4ehr.analysis.attention import NO_EVENTS, USUAL, Attention, View
 from tee4ehr.analysis.describing import ordering_rates, outcome_rates, table_one
 from tee4ehr.analysis.differences import Differences, differences
 from tee4ehr.analysis.prepare import Prepared
@@ -78,6 +79,8 @@ def compare(
     progress: Progress = silent,
 ) -> Comparison:
     """For another `view` than the usual one, pass what `attention` has `counted` with it."""
+    if not results.attention.patterns:
+        raise InputError(NO_EVENTS)
     cohort = results.cohort
     ours, theirs = (group.within(results.embeddings.rows) for group in (first, second))
     found = differences(counted or results.attention, cohort, ours, theirs, progress=progress)

@@ -100,8 +100,8 @@ def ordering_rates(results: Prepared, first: Subgroup, second: Subgroup) -> pd.D
     """
     cohort, embeddings = results.cohort, results.embeddings
     hours = cohort.readout_hours(results.model.horizon(cohort))[embeddings.rows]
-    labs = [lab.title for lab in cohort.settings.events]
-    table, own = pd.DataFrame({"lab": labs, "panel": [lab.panel for lab in cohort.settings.events]}), []
+    labs = [lab.title for lab in cohort.labs]
+    table, own = pd.DataFrame({"lab": labs, "panel": [lab.panel for lab in cohort.labs]}), []
     for side, group in zip(SIDES, (first, second), strict=True):
         member = np.isin(embeddings.rows, group.rows)
         counts, days = embeddings.counts[member], hours[member] / 24

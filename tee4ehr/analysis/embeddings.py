@@ -24,7 +24,7 @@ class Embeddings:
     risk: np.ndarray  # (n,) NaN for a model that never saw an outcome
     baseline: np.ndarray  # (n,) the trees' risk; NaN without trees, or before the end of the window
     vectors: np.ndarray  # (n, d) the ordering pattern, then the physiology
-    counts: np.ndarray  # (n, M) how often each of the cohort's event variables was ordered
+    counts: np.ndarray  # (n, M) how often each of the cohort's labs was ordered
 
     def table(self, cohort: Cohort) -> pd.DataFrame:
         head = pd.DataFrame({"patient_id": cohort.patients["patient_id"].array[self.rows], "risk": self.risk})

@@ -13,6 +13,7 @@ from tee4ehr.analysis.neighbors import pattern_similarity
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.settings import Frozen
 from tee4ehr.cohort.splits import TEST, TRAIN
+from tee4ehr.training.judging import enough
 from tee4ehr.training.models import Model
 from tee4ehr.workspace import Workspace
 
@@ -23,6 +24,8 @@ PATTERN_NEIGHBORS, OUTCOME_NEIGHBORS = 10, 50
 class Scores(Frozen):
     patients: int
     positives: int
+    too_few: bool = False
+    """There are outcomes, but too few for the scores that rest on them."""
     auroc: float | None
     auprc: float | None
     f1: float | None
@@ -83,12 +86,15 @@ def _score(
     from tee4ehr.training import metrics
 
     labelled = rows[~np.isnan(cohort.outcomes[rows])]
-    scored, outcome = np.searchsorted(embedded.rows, labelled), cohort.outcomes[labelled]
+    too_few = len(labelled) > 0 and not enough(cohort.outcomes[rows], cohort.persons[rows])
+    judged = labelled[:0] if too_few else labelled
+    scored, outcome = np.searchsorted(embedded.rows, judged), cohort.outcomes[judged]
     risk, baseline = embedded.risk[scored], embedded.baseline[scored]
     neighbor_risk = _neighbor_risk(model, cohort, embedded, scored)
     return Scores(
         patients=len(rows),
-        positives=int(outcome.sum()),
+        positives=int(cohort.outcomes[labelled].sum()),
+        too_few=too_few,
         auroc=metrics.auroc(outcome, risk),
         auprc=metrics.auprc(outcome, risk),
         f1=metrics.f1(outcome, risk, model.card.threshold),

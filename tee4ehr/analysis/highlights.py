@@ -16,6 +16,7 @@ from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import Outcomes, suggested_pair
 from tee4ehr.analysis.words import likeness, words_for
 from tee4ehr.cohort import Cohort
+from tee4ehr.training.judging import enough, too_few
 from tee4ehr.workspace import Workspace
 
 SHOWN = 3
@@ -48,6 +49,8 @@ def risk_highlight(results: Prepared) -> Highlight | None:
     fair = (~results.model.seen(cohort) & np.isfinite(cohort.outcomes))[embedded.rows]
     fair &= np.isfinite(embedded.risk)
     ranked = embedded.rows[fair][np.argsort(embedded.risk[fair], kind="stable")]
+    if len(ranked) and not enough(cohort.outcomes[ranked], cohort.persons[ranked]):
+        return Highlight("risk", "Too few outcomes to tell", too_few("the held-out stays"))
     fifth = len(ranked) // 5
     if fifth < FEWEST_IN_A_FIFTH:
         return None
@@ -64,7 +67,7 @@ def risk_highlight(results: Prepared) -> Highlight | None:
 def ordering_highlight(results: Prepared) -> Highlight | None:
     """The sequence of two panels whose frequency differs most between the suggested subgroups."""
     groups = suggested_pair(results.embeddings)
-    if len(groups[0]) < FEWEST_IN_A_FIFTH:
+    if len(groups[0]) < FEWEST_IN_A_FIFTH or not results.attention.patterns:
         return None
     first, second = (results.attention.aggregate(group.rows).frequency for group in groups)
     gap = np.abs(first - second)

@@ -41,7 +41,9 @@ def prepare(
     progress(0.15, "Scoring")
     with suppress(InputError):  # a cohort with nothing to score can still be explored
         evaluate(workspace, model, cohort)
-    attended = attention(workspace, model, cohort, progress=part(progress, 0.2, 0.35))
+    attended = stored_attention(workspace, model, cohort) or attention(
+        workspace, model, cohort, progress=part(progress, 0.2, 0.35)
+    )
     places = maps(workspace, embedded, methods, progress=part(progress, 0.35, 1.0))
     return Prepared(model, cohort, embedded, attended, places, model.roles(cohort))
 

@@ -15,7 +15,7 @@ SAME_TIME = 3.0
 @dataclass(frozen=True)
 class Raster:
     hour: np.ndarray  # (E,)
-    marks: np.ndarray  # (E, M) bool, in the order of the cohort's event variables
+    marks: np.ndarray  # (E, M) bool, in the order of the cohort's labs
     shared: np.ndarray  # (E,) bool
 
 
@@ -42,6 +42,4 @@ def rasters(patient: Patient, cohort: Cohort, others: Sequence[int], hour: float
 
 
 def _all_events(cohort: Cohort, stays: Stays) -> Events:
-    is_event = np.array([variable.event for variable in cohort.settings.variables], dtype=bool)
-    mark_of = np.where(is_event, np.cumsum(is_event) - 1, -1)
-    return stays.events(mark_of, int(is_event.sum()), np.full(len(stays), np.inf))
+    return stays.events(cohort.lab_of, len(cohort.labs), np.full(len(stays), np.inf))

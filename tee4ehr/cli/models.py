@@ -85,16 +85,19 @@ def train(
         )
         card = train(workspace, workspace.cohort(cohort), name, options, force=force, progress=progress).card
     chosen = card.history[card.chosen_epoch - 1]
-    scores = f", AUROC {number(chosen.auroc)}, AUPRC {number(chosen.auprc)}" if card.has_risk else ""
+    scores = (
+        f", AUROC {number(chosen.auroc)}, AUPRC {number(chosen.auprc)}" if chosen.auroc is not None else ""
+    )
     lines = [
         f"Trained '{name}' on {card.stays['train']:,}{' simulated' if card.simulated else ''} stays, with "
         f"{card.stays['val']:,} for validation and {card.stays['test']:,} kept for the test.",
         *(f"Left out {stays:,} stays: {reason}." for reason, stays in card.left_out.items()),
         *(() if card.has_risk else ["They have no outcomes, so the model gives an embedding and no risk."]),
         f"Kept epoch {chosen.epoch}: validation loss {number(chosen.val_loss)}{scores}.",
+        *card.caveats,
     ]
     facts = card.model_dump(include={"simulated", "stays", "left_out", "history", "chosen_epoch", "recipe"})
-    show({"model": name, **facts}, lines, as_json)
+    show({"model": name, **facts, "caveats": card.caveats}, lines, as_json)
 
 
 @commands.command()
@@ -104,10 +107,11 @@ def evaluate(
     """Score a model on stays that it never saw."""
     with working() as progress:
         from tee4ehr.analysis.evaluation import evaluate
+        from tee4ehr.training.judging import too_few
 
         workspace, trained, stays = open_pair(model, cohort)
         scores = evaluate(workspace, trained, stays, where or (), until, progress)
-    figures = scores.model_dump(exclude={"patients", "positives"})
+    figures = scores.model_dump(exclude={"patients", "positives", "too_few"})
     outcomes = (
         ""
         if stays.manifest.outcome_rate is None
@@ -116,6 +120,7 @@ def evaluate(
     lines = [
         *simulated_note(stays),
         f"Scored {scores.patients:,} stays{outcomes}.",
+        *[too_few("them")] * scores.too_few,
         *(f"{name:<22}{number(value)}" for name, value in figures.items() if value is not None),
     ]
     result = {

@@ -208,9 +208,11 @@ def _trust(checked: "Trust") -> dict[str, Any]:
 
 
 def _trust_lines(checked: "Trust | None", found: "Answer") -> list[str]:
+    from tee4ehr.training.judging import too_few
+
     if checked is None:
         return ["There are too few held-out stays to check such answers on."]
-    lines = []
+    lines = [too_few("the held-out stays")] * checked.too_few
     if not checked.close_match(found.found):
         lines.append("No close match: 95% of held-out patients have a nearer neighbor.")
     if checked.auroc is not None:

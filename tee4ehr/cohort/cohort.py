@@ -9,12 +9,14 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from drift.errors import InputError
-from tee4ehr.cohort.settings import Manifest, Settings
+from tee4ehr.cohort.settings import Manifest, Settings, Variable
 from tee4ehr.cohort.stays import Events, Stays
 
 MANIFEST, PATIENTS, OBSERVATIONS = "cohort.json", "patients.parquet", "observations.parquet"
 DIGEST = "__digest"
 BLOCK = 1024
+MOST_VARIABLES = 500
+"""That a model reads, and that stays are compared by. The rest are stored, and shown for one patient."""
 
 Rows = Sequence[int] | np.ndarray
 
@@ -112,10 +114,33 @@ class Cohort:
             yield self.stays(rows[start : start + size])
 
     def events(self, stays: Stays, until: float | None = None) -> Events:
-        """Their events up to the read-out hour, with marks in the order of `settings.events`."""
-        is_event = np.array([variable.event for variable in self.settings.variables], dtype=bool)
-        mark_of = np.where(is_event, np.cumsum(is_event) - 1, -1)
-        return stays.events(mark_of, int(is_event.sum()), self.readout_hours(until)[stays.rows])
+        """Their events up to the read-out hour, with marks in the order of `labs`."""
+        return stays.events(self.lab_of, len(self.labs), self.readout_hours(until)[stays.rows])
+
+    @cached_property
+    def labs(self) -> list[Variable]:
+        """The event variables or, of very many, those that are observed most inside the window."""
+        return [self.settings.variables[index] for index in np.flatnonzero(self.lab_of >= 0)]
+
+    @cached_property
+    def lab_of(self) -> np.ndarray:
+        """Each variable's place among the `labs`, or -1."""
+        chosen = np.array([variable.event for variable in self.settings.variables], dtype=bool)
+        if chosen.sum() > MOST_VARIABLES:
+            times = sum(
+                np.bincount(variable[hour <= (self.settings.window or np.inf)], minlength=len(chosen))
+                for hour, variable in self._scan("hour", "variable")
+            )
+            chosen[np.argsort(-np.where(chosen, times, -1), kind="stable")[MOST_VARIABLES:]] = False
+        return np.where(chosen, np.cumsum(chosen) - 1, -1)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """How many observations each stay has."""
+        sizes = np.zeros(len(self), dtype=np.int64)
+        for (stay,) in self._scan("stay"):
+            sizes += np.bincount(stay, minlength=len(self))
+        return sizes
 
     def observations(self, rows: Rows) -> pd.DataFrame:
         """A long table of these stays, whole: `patient_id`, `hour`, `variable`, `value`, `known_hour`."""
@@ -130,6 +155,11 @@ class Cohort:
                 "known_hour": stays.known,
             }
         )
+
+    def _scan(self, *columns: str) -> Iterator[list[np.ndarray]]:
+        with pq.ParquetFile(self.folder / OBSERVATIONS, metadata=self._metadata) as file:
+            for batch in file.iter_batches(2**20, columns=list(columns)):
+                yield [batch[name].to_numpy() for name in columns]
 
     @cached_property
     def _metadata(self) -> pq.FileMetaData:

@@ -10,6 +10,8 @@ from tee4ehr.training.encoding import EncodedStays, encode
 from tee4ehr.training.inputs import Inputs
 
 SHARD_OBSERVATIONS = 16_000_000
+SHARD_MARKS = 500_000_000
+"""Events × event variables, a byte each."""
 RUN = 512
 
 
@@ -19,8 +21,11 @@ class Feed:
     def __init__(self, inputs: Inputs, cohort: Cohort, rows: np.ndarray) -> None:
         self.inputs, self.cohort, self.rows = inputs, cohort, rows
         self._runs = np.array_split(rows, -(-len(rows) // RUN))
-        expected = cohort.manifest.observations * len(rows) / len(cohort)
-        self._shards = min(1 + int(expected // SHARD_OBSERVATIONS), len(self._runs))
+        counted = cohort.manifest
+        shards = max(
+            counted.observations / SHARD_OBSERVATIONS, counted.events * len(inputs.marks) / SHARD_MARKS
+        )
+        self._shards = min(1 + int(shards * len(rows) / len(cohort)), len(self._runs))
         self._whole = self._load(np.arange(len(self._runs))) if self._shards == 1 else None
 
     def __len__(self) -> int:

@@ -18,6 +18,7 @@ from tee4ehr.model.network import Network, Output
 from tee4ehr.training import metrics
 from tee4ehr.training.batching import similar_lengths
 from tee4ehr.training.feed import Feed
+from tee4ehr.training.judging import enough
 from tee4ehr.training.models import Epoch
 from tee4ehr.training.readout import passes
 from tee4ehr.training.recipes import Recipe
@@ -80,7 +81,7 @@ def fit(
         history.append(_validate(network, recipe, val, epoch, total / len(train)))
         if history[-1].val_loss <= history[chosen - 1].val_loss:
             chosen, weights = epoch, copy.deepcopy(network.state_dict())
-        message = _describe(history[-1], recipe.epochs)
+        message = _describe(history[-1], recipe.epochs, val)
     progress(1, message)
     network.load_state_dict(weights)
     return history, chosen
@@ -128,15 +129,18 @@ def _validate(network: Network, recipe: Recipe, val: Feed, epoch: int, train_los
         outcomes.append(batch.outcome[known].cpu().numpy())
         logits.append(output.logit[known, 0].cpu().numpy())
     outcome, logit = np.concatenate(outcomes), np.concatenate(logits)
+    judged = enough(val.cohort.outcomes[val.rows], val.cohort.persons[val.rows])
     return Epoch(
         epoch=epoch,
         loss=train_loss,
         val_loss=total / len(val),
-        auroc=metrics.auroc(outcome, logit),
-        auprc=metrics.auprc(outcome, logit),
+        auroc=metrics.auroc(outcome, logit) if judged else None,
+        auprc=metrics.auprc(outcome, logit) if judged else None,
     )
 
 
-def _describe(epoch: Epoch, epochs: int) -> str:
-    scores = "" if epoch.auroc is None else f", AUROC {epoch.auroc:.3f}, AUPRC {epoch.auprc:.3f}"
+def _describe(epoch: Epoch, epochs: int, val: Feed) -> str:
+    scores = "" if np.isnan(val.cohort.outcomes[val.rows]).all() else "; too few outcomes for a score"
+    if epoch.auroc is not None:
+        scores = f", AUROC {epoch.auroc:.3f}, AUPRC {epoch.auprc:.3f}"
     return f"After epoch {epoch.epoch} of {epochs}: validation loss {epoch.val_loss:.3f}{scores}"

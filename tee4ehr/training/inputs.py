@@ -7,6 +7,7 @@ import pandas as pd
 
 from drift.errors import InputError
 from tee4ehr.cohort import Cohort, Variable
+from tee4ehr.cohort.cohort import MOST_VARIABLES
 from tee4ehr.cohort.settings import Frozen
 from tee4ehr.model.config import Sizes
 
@@ -72,24 +73,32 @@ class Inputs(Frozen):
     gap: float
     end_hours: tuple[float, ...]
     """Quantiles of the records' lengths, where they are read to their ends."""
+    rare: int = 0
+    """How many variables of the training stays were left out for commoner ones."""
 
     @classmethod
     def fit(cls, cohort: Cohort, rows: np.ndarray) -> "Inputs":
         """From the training `rows` inside the window, or an even sample of very many.
 
-        A variable that they never show is left out, since its weights would stay random.
+        A variable that they never show is left out, since its weights would stay random. Of very many
+        variables, those that most stays have are kept.
         """
         settings = cohort.settings
         expected = cohort.manifest.observations * len(rows) / len(cohort)
         until = cohort.readout_hours()
         values: dict[int, list[np.ndarray]] = {}
         hours, events, marks = 0.0, 0, 0
-        for stays in cohort.blocks(rows[:: 1 + int(expected // SAMPLE_OBSERVATIONS)]):
+        sample = rows[:: 1 + int(expected // SAMPLE_OBSERVATIONS)]
+        kept, rare = _commonest(cohort, sample)
+        is_mark = kept & np.array([variable.event for variable in settings.variables], dtype=bool)
+        mark_of = np.where(is_mark, np.cumsum(is_mark) - 1, -1)
+        for stays in cohort.blocks(sample):
             limit = until[stays.rows][stays.stay]
-            value = np.where(stays.known <= limit, stays.value, np.nan)[stays.hour <= limit]
-            for variable, where in by_variable(stays.variable[stays.hour <= limit]):
+            read = (stays.hour <= limit) & kept[stays.variable]
+            value = np.where(stays.known <= limit, stays.value, np.nan)[read]
+            for variable, where in by_variable(stays.variable[read]):
                 values.setdefault(variable, []).append(value[where])
-            fired = cohort.events(stays).marks
+            fired = stays.events(mark_of, int(is_mark.sum()), until[stays.rows]).marks
             hours, events, marks = hours + until[stays.rows].sum(), events + len(fired), marks + fired.sum()
         if not values:
             raise InputError("The training stays hold no observation inside the window.")
@@ -103,6 +112,7 @@ class Inputs(Frozen):
             multi_label=bool(marks > events),
             gap=hours / events if hours and events else 1.0,
             end_hours=() if settings.window else np.unique(np.quantile(until[rows], END_QUANTILES)).tolist(),
+            rare=rare,
         )
 
     @property
@@ -152,6 +162,18 @@ class Inputs(Frozen):
             for static, place in zip(self.statics, found, strict=True)
         ]
         return np.hstack([np.empty((len(patients), 0)), *parts]).astype(np.float32)
+
+
+def _commonest(cohort: Cohort, rows: np.ndarray) -> tuple[np.ndarray, int]:
+    """Marks the variables that a model may read, and counts the others that these stays have in the window."""
+    variables, until = len(cohort.settings.variables), cohort.readout_hours()
+    kept, having = np.ones(variables, dtype=bool), np.zeros(variables, dtype=np.int64)
+    if variables > MOST_VARIABLES:
+        for stays in cohort.blocks(rows):
+            pairs = (stays.stay * variables + stays.variable)[stays.hour <= until[stays.rows][stays.stay]]
+            having += np.bincount(pd.unique(pairs) % variables, minlength=variables)
+        kept[np.argsort(-having, kind="stable")[MOST_VARIABLES:]] = False
+    return kept, int(np.count_nonzero(having[~kept]))
 
 
 def _ramps(values: np.ndarray, steps: np.ndarray) -> np.ndarray:

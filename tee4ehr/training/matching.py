@@ -43,7 +43,7 @@ class Match:
         lists = {
             "Missing from this cohort, so taken as never measured": self.missing,
             "In another unit than the model's, so not read": self.other_unit,
-            "New to the model, so not read": self.new,
+            "New to the model, or too rare where it was trained, so not read": self.new,
             "Patient columns missing from this cohort, so taken as blank": self.missing_columns,
         }
         return [f"{what}: {_listed(names)}." for what, names in lists.items() if names]

@@ -14,6 +14,7 @@ from tee4ehr.cohort.settings import Frozen
 from tee4ehr.cohort.splits import TRAIN, UNUSED, VAL
 from tee4ehr.training.calibration import Calibration
 from tee4ehr.training.inputs import Inputs
+from tee4ehr.training.judging import too_few
 from tee4ehr.training.matching import LEAST_SHARE, Match
 from tee4ehr.training.recipes import Recipe
 from tee4ehr.workspace import Workspace
@@ -83,6 +84,24 @@ class Card(Frozen):
     @property
     def has_risk(self) -> bool:
         return self.calibration is not None
+
+    @property
+    def unjudged(self) -> bool:
+        """Whether it gives a risk that its validation stays had too few outcomes to check."""
+        return self.has_risk and self.history[self.chosen_epoch - 1].auroc is None
+
+    @property
+    def caveats(self) -> list[str]:
+        rare = (
+            f"It reads the {len(self.inputs.variables):,} variables that most training stays have, "
+            f"and leaves out {self.inputs.rare:,} rarer ones."
+        )
+        sentences = {
+            rare: self.inputs.rare,
+            "The training stays hold no events, so it reads the values alone.": not self.inputs.marks,
+            too_few("the validation stays"): self.unjudged,
+        }
+        return [sentence for sentence, applies in sentences.items() if applies]
 
 
 class Model:

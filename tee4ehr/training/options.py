@@ -55,6 +55,8 @@ class Options(Frozen):
             changes["loss"] = "pp-ml"
         if inputs and not variant and not inputs.has_values:
             changes["dam"] = None
+        if inputs and not variant and not inputs.marks and changes.get("supervised", True):
+            changes |= {"tee": False, "loss": None, "dam": preset.architecture.dam or "light"}
         if self.loss:
             changes["loss"] = known_name("loss", self.loss, LOSSES)
         if self.epochs is not None:
@@ -67,6 +69,11 @@ class Options(Frozen):
 
 def _check_fit(recipe: Recipe, inputs: Inputs) -> None:
     config = recipe.architecture
+    if not inputs.marks and not config.supervised:
+        raise InputError(
+            "The training stays hold no events, so a model can only learn from the outcome. "
+            "Import again with some variables as events, or train with outcomes."
+        )
     if not inputs.marks and (config.tee or config.loss):
         raise InputError(
             "The training stays hold no events. Mark some variables as events, or use --variant dam."

@@ -11,6 +11,7 @@ from tee4ehr.model.batch import Batch
 from tee4ehr.model.network import Network, Output
 from tee4ehr.training.batching import Batcher
 from tee4ehr.training.encoding import encode
+from tee4ehr.training.lengths import check_rows
 from tee4ehr.training.models import Model
 
 Pass = tuple[np.ndarray, Batch, Output]
@@ -34,6 +35,7 @@ def model_passes(
     """A stored model over these stays, read from disk block by block."""
     inputs = model.card.inputs
     model.match(cohort)
+    check_rows(model.card.recipe.architecture, inputs, cohort, rows, model.horizon(cohort, until))
 
     def shards() -> Iterator[Batcher]:
         done = 0

@@ -13,6 +13,7 @@ from tee4ehr.model.network import Network
 from tee4ehr.training.feed import Feed
 from tee4ehr.training.fit import find_device, fit, repeatable
 from tee4ehr.training.inputs import Inputs
+from tee4ehr.training.lengths import check_rows
 from tee4ehr.training.models import Epoch, Model, load_model
 from tee4ehr.training.options import Options
 from tee4ehr.training.recipes import Recipe
@@ -46,6 +47,7 @@ class Run:
             self._check_pretrained(self.pretrained, cohort)
             self.inputs = self.inputs.model_copy(update={"marks": self.pretrained.card.inputs.marks})
         self.recipe = options.recipe(self.inputs, outcomes=self.has_outcomes)
+        check_rows(self.recipe.architecture, self.inputs, cohort, np.flatnonzero(cohort.eligible))
         self.train, self.val = Feed(self.inputs, cohort, train), Feed(self.inputs, cohort, val)
 
     def network(self, recipe: Recipe, seed: int, progress: Progress) -> Trained:

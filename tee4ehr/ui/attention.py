@@ -6,7 +6,15 @@ import pandas as pd
 import streamlit as st
 
 from drift.report.small import FEW
-from tee4ehr.analysis.attention import FEWEST_PATTERNS, MOST_PATTERNS, USUAL, Attention, View, attention
+from tee4ehr.analysis.attention import (
+    FEWEST_PATTERNS,
+    MOST_PATTERNS,
+    NO_EVENTS,
+    USUAL,
+    Attention,
+    View,
+    attention,
+)
 from tee4ehr.analysis.comparison import Comparison, compare
 from tee4ehr.analysis.describing import outcome_rates, outcome_sentence
 from tee4ehr.analysis.patterns import ALIKE
@@ -21,7 +29,7 @@ from tee4ehr.ui import cells
 from tee4ehr.ui.results import training_note
 from tee4ehr.ui.selections import Selections
 from tee4ehr.ui.sharing import csv_button, keep_number, toolbar
-from tee4ehr.ui.shell import Page
+from tee4ehr.ui.shell import Page, link
 from tee4ehr.ui.subgroups import choosable, in_words, opening_pair
 from tee4ehr.ui.tasks import with_progress
 from tee4ehr.ui.text import count, literal
@@ -34,6 +42,13 @@ UNITS = {
     "merged": "Near-identical panels merged",
     "labs": "Single labs",
 }
+
+
+def require_events(results: Prepared) -> None:
+    if not results.attention.patterns:
+        st.info(f"{NO_EVENTS} Import the cohort again with the lab tests as events, and train on that.")
+        link("Data", "Go to Data")
+        st.stop()
 
 
 def choose_pair(page: Page, results: Prepared, picked: Selections) -> tuple[Subgroup, Subgroup]:

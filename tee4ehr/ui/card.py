@@ -13,6 +13,7 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.figures.card import calibration_figure, precision_recall_figure, roc_figure
 from tee4ehr.figures.labels import capitalised
 from tee4ehr.figures.learning import loss_curves, score_curves
+from tee4ehr.training.judging import TOO_FEW
 from tee4ehr.training.models import Model
 from tee4ehr.ui.jobs import job_button
 from tee4ehr.ui.results import check_match
@@ -139,7 +140,7 @@ def _strata(risk: cards.RiskCard, cohort: Cohort) -> None:
     _table(
         [
             {
-                "Group": f"{row.fact}: {literal(row.level)}",
+                "Group": literal(f"{row.fact}: {row.level}"),
                 "Stays": f"{row.patients:,}",
                 outcome: f"{row.positives:,} ({row.positives / row.patients:.1%})",
                 "Mean predicted risk": f"{row.mean_risk:.1%}",
@@ -150,7 +151,7 @@ def _strata(risk: cards.RiskCard, cohort: Cohort) -> None:
         ]
     )
     st.caption(
-        f"{capitalised(cards.TOO_FEW)}. AUPRC rises with the outcome's rate, so compare groups by AUROC, "
+        f"{capitalised(TOO_FEW)}. AUPRC rises with the outcome's rate, so compare groups by AUROC, "
         "and by how near the mean risk is to that rate."
     )
 
@@ -200,7 +201,7 @@ def _comparison_table(page: Page, models: list[Model], cohort: Cohort, compared:
     if any(entry.auroc for entry in compared.entries):
         st.caption(f"{INTERVALS} A difference whose interval holds 0 may be chance.")
     elif cohort.manifest.outcome_rate is not None and any(model.card.has_risk for model in models):
-        st.caption(f"These are too few to compare the risks on: {cards.TOO_FEW}.")
+        st.caption(f"These are too few to compare the risks on: {TOO_FEW}.")
 
 
 def _of_whom(positives: int, patients: int, cohort: Cohort) -> str:

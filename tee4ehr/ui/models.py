@@ -6,6 +6,7 @@ import streamlit as st
 from tee4ehr.analysis.words import SEQUENCES, words_for
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.flags import flags
+from tee4ehr.training.models import Card
 from tee4ehr.training.options import Options
 from tee4ehr.training.recipes import LOSSES, PRESETS, VARIANTS
 from tee4ehr.ui import shelf
@@ -38,8 +39,7 @@ def model_table(page: Page) -> None:
             + ("" if model.card.supervised else ", self-supervised"),
             "Training stays": f"{model.card.stays['train']:,}",
             "Epochs": str(len(model.card.history)),
-            "Validation AUROC": score(model.card.history[model.card.chosen_epoch - 1].auroc),
-            "Validation AUPRC": score(model.card.history[model.card.chosen_epoch - 1].auprc),
+            **_validation_scores(model.card),
         }
         for name, model in models.items.items()
     ]
@@ -48,6 +48,12 @@ def model_table(page: Page) -> None:
         "Validation scores are those of each model's own split; **Side by side** compares models fairly. "
         "Choose the model to use in the sidebar. A model of simulated patients isn't offered for real ones."
     )
+
+
+def _validation_scores(card: Card) -> dict[str, str]:
+    chosen = card.history[card.chosen_epoch - 1]
+    scores = {"Validation AUROC": chosen.auroc, "Validation AUPRC": chosen.auprc}
+    return {name: "too few outcomes" if card.unjudged else score(value) for name, value in scores.items()}
 
 
 def train_form(page: Page, cohort: Cohort, *, busy: bool) -> None:

@@ -13,6 +13,8 @@ MOST_POINTS = 60
 STRETCHES = 8
 COPIED_OBSERVATIONS = 200_000
 """So many are held at once, however long the stay."""
+MOST_PAIRS, FEWEST_TRIED = 500_000_000, 5
+"""Each removal reads the stay again, at a cost of its events squared. This bounds the sum."""
 
 
 @torch.no_grad()
@@ -30,13 +32,19 @@ def movers(model: Model, patient: Patient, hour: float | None) -> pd.DataFrame:
 
     The change is the risk with them, less the risk had they never been ordered. Single readings of a vital
     stand in for each other, which is why they are taken out together. `positions` are theirs in the stay.
+    Where that would take too long, each variable is taken out whole, and only those observed most.
     """
     stay, variables = patient.stay, patient.settings.variables
     now = float(patient.cohort.readout_hours(model.horizon(patient.cohort, hour))[patient.row])
     seen = np.flatnonzero(stay.hour <= now)
     stretch = np.ceil(stay.hour[seen] * STRETCHES / (now or 1)).clip(min=1)
-    grouped = pd.Series(seen).groupby([stay.variable[seen], stretch])
-    groups = [positions.to_numpy() for _, positions in grouped]
+    groups = _grouped(seen, stay.variable[seen], stretch)
+    events = len(
+        np.unique(stay.hour[seen][model.card.inputs.mark_positions(variables)[stay.variable[seen]] >= 0])
+    )
+    most = max(MOST_PAIRS // max(events, 1) ** 2, FEWEST_TRIED)
+    if len(groups) > most:
+        groups = sorted(_grouped(seen, stay.variable[seen]), key=len, reverse=True)[:most]
     risk = risk_without(model, patient, now, [seen[:0], *groups])
     table = pd.DataFrame(
         {
@@ -69,6 +77,10 @@ def risk_without(
                 risk[group] = model.risk(batch, model.network(batch))[:, 0]
         risks.append(risk)
     return np.concatenate(risks)
+
+
+def _grouped(positions: np.ndarray, *keys: np.ndarray) -> list[np.ndarray]:
+    return [group.to_numpy() for _, group in pd.Series(positions).groupby(list(keys))]
 
 
 def _values(patient: Patient, positions: np.ndarray) -> str:

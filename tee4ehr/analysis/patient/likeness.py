@@ -22,9 +22,9 @@ def likeness(pool: Pool, patient: Patient, found: pd.DataFrame) -> pd.DataFrame:
     Of the matches, those most unusual in the cohort are named, since anyone shares the usual.
     A vital that is no longer being measured is not compared.
     """
-    cohort, model, labs = pool.cohort, pool.model, pool.cohort.settings.events
+    cohort, model, labs = pool.cohort, pool.model, pool.cohort.labs
     stays = cohort.stays(found["row"])
-    own_orders = _orders(patient.events(pool.hour), 1, labs).iloc[0]
+    own_orders = _orders(patient.events(pool.hour, cohort), 1, labs).iloc[0]
     orders = _orders(cohort.events(stays, pool.hour), len(stays), labs)
     panels = [lab.panel or lab.title for lab in labs]
     usual = pd.Series(np.median(pool.embeddings.counts, axis=0), panels).groupby(level=0).max()

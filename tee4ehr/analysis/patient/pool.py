@@ -71,7 +71,7 @@ class Pool:
             raise InputError("A new patient's stay hasn't ended, so match it as of an hour.")
         [(_, batch, output)] = passes(self.model.network, [patient.batcher(self.model, self.hour)])
         vector = embedding(self.model, output.pattern[:, 0].numpy(), output.physiology[:, 0].numpy())
-        counts = patient.events(self.hour).counts(1)
+        counts = patient.events(self.hour, self.cohort).counts(1)
         return Position(vector[0], counts[0], float(self.model.risk(batch, output)[0, 0]))
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from drift.errors import InputError
 from tee4ehr.cohort import Cohort, Events, Settings, Stays
+from tee4ehr.training.lengths import check_stays
 from tee4ehr.training.models import Model
 
 if TYPE_CHECKING:
@@ -67,8 +68,10 @@ class Patient:
             )
         return hour
 
-    def events(self, hour: float | None) -> Events:
-        return self.cohort.events(self.stay, hour)
+    def events(self, hour: float | None, among: Cohort) -> Events:
+        """With the marks of the cohort that the patient is compared with."""
+        until = self.cohort.readout_hours(hour)[self.stay.rows]
+        return self.stay.events(among.lab_of, len(among.labs), until)
 
     def own_stays(self, cohort: Cohort) -> np.ndarray:
         """Marks the stays of this person. A new patient is known by the stay's id or the person's."""
@@ -86,6 +89,7 @@ class Patient:
         from tee4ehr.training.encoding import encode
 
         inputs, until = model.card.inputs, model.horizon(self.cohort, hour)
+        check_stays(model.card.recipe.architecture, inputs, self.cohort, self.stay, until)
         return Batcher(encode(inputs, self.cohort, stays or self.stay, until), len(inputs.variables))
 
 

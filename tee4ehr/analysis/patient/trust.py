@@ -8,6 +8,7 @@ import pandas as pd
 from drift.progress import Progress, silent
 from tee4ehr.analysis.patient.pool import Match, Pool
 from tee4ehr.analysis.subgroups import Outcomes
+from tee4ehr.training.judging import enough
 
 FEWEST_HELD_OUT, MOST_HELD_OUT = 20, 3000
 CLOSE_SHARE = 0.95
@@ -20,6 +21,8 @@ BANDS = {"None": 0, "Up to 10%": 0.1, "Over 10 to 20%": 0.2, "Over 20 to 40%": 0
 class Trust:
     held_out: int
     scored: Outcomes
+    too_few: bool
+    """There are outcomes, but too few for a score."""
     auroc: float | None
     """Of the share of neighbors with the outcome."""
     auroc_interval: tuple[float, float] | None
@@ -47,13 +50,15 @@ def trust(pool: Pool, k: int = 10, match: Match = "both", progress: Progress = s
     known = ~np.isnan(outcome + rate)
     stays, outcome, rate = held_out[known], outcome[known], rate[known]
     rows, band = pool.rows[stays], _band(rate)
-    scored, score = Outcomes.among(pool.cohort, rows), auroc(outcome, rate)
+    judged = enough(outcome, pool.cohort.persons[rows])
+    scored, score = Outcomes.among(pool.cohort, rows), auroc(outcome, rate) if judged else None
     return Trust(
         held_out=len(held_out),
         scored=scored,
+        too_few=pool.cohort.manifest.outcome_rate is not None and not judged,
         auroc=score,
         auroc_interval=None if score is None else _hanley_mcneil(score, scored),
-        model_auroc=auroc(outcome, pool.embeddings.risk[stays]),
+        model_auroc=auroc(outcome, pool.embeddings.risk[stays]) if judged else None,
         bands={name: Outcomes.among(pool.cohort, rows[band == place]) for place, name in enumerate(BANDS)},
         far=float(np.quantile(nearest, CLOSE_SHARE, method="higher")),
     )

@@ -19,6 +19,7 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.figures.labels import capitalised
 from tee4ehr.figures.patient_map import locator
 from tee4ehr.figures.rasters import MOST_LABS, raster_figure
+from tee4ehr.training.judging import too_few
 from tee4ehr.training.matching import LEAST_SHARE, Match
 from tee4ehr.ui.patient.computing import pool_for
 from tee4ehr.ui.patient.question import Question, open_stay
@@ -82,8 +83,10 @@ def can_i_trust_it(found: Answer, checked: Trust | None) -> None:
             f"- Their neighbors' outcomes foretold their own with an **AUROC of {checked.auroc:.2f}** "
             f"(95% interval {low:.2f} to {high:.2f}).{own}"
         )
+    elif checked.too_few:
+        lines.append(f"- {too_few('them')}")
     st.markdown("\n".join(lines))
-    if checked.scored.known:
+    if checked.auroc is not None:
         bands = [
             {
                 f"Share of neighbors who {label}": name
@@ -189,7 +192,7 @@ def _draw_rasters(question: Question, found: Answer, start: int, key: str) -> No
     ]
     drawn = rasters(patient, cohort, shown["row"].tolist(), question.hour)
     hour = max(patient.last_hour, *shown["end_hour"]) if question.hour is None else question.hour
-    figure = raster_figure(drawn, headings, cohort.settings.events, hour, words)
+    figure = raster_figure(drawn, headings, cohort.labs, hour, words)
     st.plotly_chart(figure, key=key, config=toolbar("similar-stays"))
     ordered = np.count_nonzero(sum(raster.marks.sum(axis=0) for raster in drawn))
     if ordered > MOST_LABS:

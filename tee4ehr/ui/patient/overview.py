@@ -11,6 +11,7 @@ from tee4ehr.analysis.patient.summary import amount, at_a_glance, readings, stat
 from tee4ehr.analysis.patient.trust import Trust
 from tee4ehr.figures.labels import capitalised
 from tee4ehr.figures.patient import risk_figure
+from tee4ehr.training.judging import too_few
 from tee4ehr.ui.patient import upload
 from tee4ehr.ui.patient.computing import of_patient, pool_for, trust_in
 from tee4ehr.ui.patient.question import Question
@@ -66,8 +67,11 @@ def risk_card(question: Question) -> None:
     st.markdown(
         f"**Predicted risk {risk:.0%}** :small[:gray[({literal(card.outcome_label)})]]",
         help="Below the curve are the observations that moved it most, in percentage points: the risk with "
-        "them, less the risk without. That describes the model, and no cause.",
+        "them, less the risk without. That describes the model, and no cause. In a very long stay, only the "
+        "variables that were observed most are tried.",
     )
+    if card.unjudged:
+        st.caption(":orange[Unchecked:] there were too few outcomes to judge this model.")
     st.plotly_chart(risk_figure(course, hour, question.words), key="risk", config=toolbar("risk"))
     lines = [
         f":small[:{'red' if row['change'] > 0 else 'blue'}[**{100 * row['change']:+.1f}**] "
@@ -116,6 +120,8 @@ def _verdict(found: Answer, checked: Trust | None) -> None:
         st.warning(
             "**No close match.** 95% of held-out patients have a nearer neighbor, so don't lean on these."
         )
+    elif checked.too_few:
+        st.caption(too_few("the held-out patients"))
     elif checked.auroc is not None:
         such = "such answers" + ", without filters," * bool(found.search.same or found.search.within)
         st.caption(
