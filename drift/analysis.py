@@ -37,7 +37,7 @@ def analyse(
 
         parts["semantics"] = semantics(table, options, part(progress, *ends[3]))
     progress(TESTS_START, "Testing and dating the changes")
-    found = conclude(table, options)
+    found = conclude(table.settled(), options)
     return Result(
         options=options,
         unit=table.periods.unit,
@@ -67,7 +67,12 @@ def _ends(steps: tuple[int, ...]) -> dict[int, tuple[float, float]]:
 
 def _periods(table: Table, expected: PerPeriod | None) -> tuple[Period, ...]:
     rows, tested = table.per_period(), table.per_period(table.independent)
-    outcomes: list[dict[str, Any]] = [{"expected_rate": rate} for rate in expected or [None] * len(rows)]
+    outcomes: list[dict[str, Any]] = [
+        {"expected_rate": rate, "open_rows": count}
+        for rate, count in zip(
+            expected or [None] * len(rows), table.per_period(table.still_open), strict=True
+        )
+    ]
     if (outcome := table.outcome) is not None:
         known, totals = table.per_period(outcome.known), table.per_period(np.nan_to_num(outcome.values))
         for fields, count, total in zip(outcomes, known, totals, strict=True):

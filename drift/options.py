@@ -53,6 +53,8 @@ class Options(Frozen):
     outputs: Names = ()
     """Other columns that the model made, such as an embedding's. Their blanks are no finding."""
     person: str | None = None
+    still_open: str | None = None
+    """The yes-or-no column of stays that had not ended when the table was made."""
     codes: Repeatable = ()
     """Each `GLOB:SYSTEM` makes one list of codes per row."""
     steps: Annotated[tuple[int, ...], BeforeValidator(_listed)] = Field(default=(1, 2, 3), min_length=1)

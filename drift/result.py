@@ -14,7 +14,7 @@ from drift.monitoring.models import ModelCheck, Scores, Verdict
 from drift.options import Frozen, Options
 from drift.semantics.models import Semantics
 
-REVISION = 4
+REVISION = 5
 """Rises whenever the same table and options would give another result. Stored results are keyed by it."""
 
 PerPeriod = tuple[float | None, ...]
@@ -33,6 +33,8 @@ class Period(Frozen):
     rows: int
     tested_rows: int
     """One row per person."""
+    open_rows: int = 0
+    """Stays that had not ended."""
     known_outcomes: int = 0
     outcomes: int | None = None
     outcome_rate: float | None = None

@@ -9,6 +9,7 @@ from scipy.special import entr
 from drift.findings.recodings import GONE
 from drift.findings.shapes import Change
 from drift.findings.shares import Shares
+from drift.findings.words import without_unit
 from drift.options import Options
 from drift.prepared import Number, Table
 from drift.result import Finding
@@ -67,7 +68,13 @@ def explained(
     if table.is_output(feature.name):
         if companion := _companion(table, feature):
             remark = f"It goes most closely with {options.title(companion)}."
-        return finding.model_copy(update={"topic": None, "text": f"{finding.text} {remark or ''}".strip()})
+        brief = finding.brief
+        if feature.name != (table.risk and table.risk.name):  # its values mean nothing to a reader
+            closest = f" (most closely tied to {without_unit(options.title(companion))})" if companion else ""
+            shifted = "shifts with the seasons" if finding.shape == "recurring" else "shifted"
+            brief = f"the {without_unit(options.title(feature.name))}{closest} {shifted}"
+        text = f"{finding.text} {remark or ''}".strip()
+        return finding.model_copy(update={"topic": None, "brief": brief, "text": text})
     if feature.name in table.measurements:
         sides = change.before, change.after
         above, measured, rows = (

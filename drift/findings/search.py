@@ -13,6 +13,7 @@ from drift.findings.shares import Shares, chapters, questions
 from drift.findings.stretches import SMALLEST_H, Hit, differs, stretches, varying
 from drift.findings.telling import TOPICS, Teller
 from drift.findings.versions import version_change
+from drift.findings.writing import of_writing
 from drift.options import Options
 from drift.prepared import MIN_PERIOD_ROWS, Category, Codes, Number, Table
 from drift.result import Finding
@@ -84,6 +85,8 @@ def _tell(
     table: Table, options: Options, shares: Shares, hits: list[Hit], steps: Collection[int]
 ) -> list[Finding]:
     feature, coded = shares.feature, _is_coded(shares)
+    if shares.about in ("pile", "whole"):
+        return of_writing(_changes(table, options, shares, hits[0]), shares.about)
     if shares.kind != "distribution" or shares.about != "level":
         told = hits if coded else hits[: 1 if isinstance(feature, Number) else LEVELS_TOLD]
         return [finding for hit in told for finding in _changes(table, options, shares, hit, steps=steps)]

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from drift import icd
 from drift.characterization.event import Event
+from drift.findings.writing import pile
 from drift.prepared import MIN_PERIOD_ROWS, Category, Codes, Feature, Number, Table
 from drift.prepared.table import indicators
 
@@ -19,7 +20,7 @@ FEWEST = 10
 YES = {"yes", "y", "true", "1", "positive", "present", "sim", "si", "sí", "oui", "ja"}
 
 Kind = Literal["distribution", "missingness", "outcome_rate", "outcome_profile"]
-About = Literal["blank", "event", "above", "level", "chapter", "version"]
+About = Literal["blank", "event", "above", "level", "chapter", "version", "pile", "whole"]
 
 
 @dataclass(frozen=True)
@@ -51,16 +52,20 @@ class Shares:
 
 def questions(table: Table, event: Event | None) -> Iterator[Shares]:
     usable = (table.per_period() >= MIN_PERIOD_ROWS)[table.periods.of_row]
+    ended = usable & ~table.pending
     affected = None if event is None else usable & (event.happened == 1)
     if (outcome := table.outcome) is not None:
         column, known = Number(outcome.name, outcome.values), usable & outcome.known
-        yield _count(table, "missingness", column, usable, "blank", ("",), column.blank[:, None])
+        yield _count(table, "missingness", column, ended, "blank", ("",), column.blank[:, None])
         if outcome.binary:
             yield _count(table, "outcome_rate", column, known, "event", ("",), column.values[:, None] == 1)
         else:
             yield from _values(table, "outcome_rate", column, known)
     for feature in table.features:
-        yield _count(table, "missingness", feature, usable, "blank", ("",), feature.blank[:, None])
+        coded = ended if isinstance(feature, Codes) else usable  # codes are given at discharge
+        yield _count(table, "missingness", feature, coded, "blank", ("",), feature.blank[:, None])
+        if isinstance(feature, Number) and not table.is_charted(feature.name):
+            yield from _writing(table, feature, usable & ~feature.blank)
         yield from _values(table, "distribution", feature, usable)
         if affected is not None and not table.is_charted(feature.name):
             yield from _values(table, "outcome_profile", feature, affected)
@@ -85,6 +90,14 @@ def count_per_period(table: Table, marks: np.ndarray | sparse.csr_array, among: 
     in_period = indicators(table.periods.of_row[rows], rows, (len(table.periods.labels), len(table)))
     counts = in_period.astype(float) @ marks
     return (counts.toarray() if sparse.issparse(counts) else counts).T.astype(int)
+
+
+def _writing(table: Table, feature: Number, among: np.ndarray) -> Iterator[Shares]:
+    values = feature.values[:, None]
+    yield _count(table, "distribution", feature, among, "whole", ("",), values == values.round())
+    if (value := pile(feature.values[among])) is not None:
+        name = np.format_float_positional(value, trim="-")
+        yield _count(table, "distribution", feature, among, "pile", (name,), values == value)
 
 
 def _values(table: Table, kind: Kind, feature: Feature, among: np.ndarray) -> Iterator[Shares]:

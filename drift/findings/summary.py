@@ -13,8 +13,10 @@ from drift.characterization.event import as_event
 from drift.characterization.findings import OutcomeFindings
 from drift.findings.measuring import RANGE
 from drift.findings.words import FEW, counted, listed, sentence, when, without_unit
+from drift.findings.writing import is_of_writing
 from drift.monitoring.findings import bias
 from drift.monitoring.models import ModelCheck
+from drift.monitoring.scores import FEWEST_IN_A_SPAN
 from drift.options import Options
 from drift.prepared import MIN_PERIOD_ROWS, Codes, Table
 from drift.prepared.dependence import classes, shared_information
@@ -75,7 +77,7 @@ class Summary:
             ]
         if not self.findings and "no evidence" not in dict(self.verdicts).values():
             return [Line("Nothing could be compared: no column has enough values that differ.")]
-        opening = [self._overview(), *self._model(), *self._outcome(), *self._case_mix()]
+        opening = [self._overview(), *self._open(), *self._model(), *self._outcome(), *self._case_mix()]
         patients = self._where(lambda f: f.topic == "patients")
         seasons = self._where(lambda f: f.topic in ("patients", "recording"), seasonal=True)
         links = self._where(lambda f: f.kind == "predictor", seasonal=None)
@@ -83,6 +85,8 @@ class Summary:
         recording = self._where(
             lambda f: f.kind in ("missingness", "distribution") and f.topic == "recording"
         )
+        written = [place for place in recording if is_of_writing(self.findings[place])]
+        recording = [place for place in recording if place not in written]
         turnover += [place for place in recording if self._is_of_coding(place)]
         recording.sort(key=self._is_routine)
         measured = self._measured()
@@ -94,6 +98,7 @@ class Summary:
             self._profile(),
             self._across(links, "The predictors changed", 2),
             measured,
+            self._written(written),
             self._by_period([place for place in recording if place not in told], "the recording changed"),
             self._codes(
                 self._where(lambda f: f.kind == "recoding"),
@@ -101,7 +106,7 @@ class Summary:
                 NAMED + 1,
             ),
             self._codes(sorted(turnover), "Some codes came or went", NAMED),
-            self._across(outputs, "The model sees these stays differently", 1),
+            self._outputs(outputs),
         ]
         others = sorted((story for stories in subjects for story in stories[1:]), reverse=True)
         extra = others[: max(0, MOST_LINES - len(opening) - sum(map(bool, subjects)))]
@@ -129,6 +134,26 @@ class Summary:
         clauses += [f"there are too few data to judge {listed(unclear, 'or')}"] if unclear else []
         return Line(f"From {labels[0]} to {labels[-1]} ({len(self.table):,} rows), {'; '.join(clauses)}.")
 
+    def _open(self) -> Iterator[Line]:
+        table = self.table
+        if periods := table.labels_with(table.still_open):
+            left_out = table.labels_with(table.still_open & table.unsettled) if table.outcome else []
+            where = "there" if left_out == periods else f"in {_some(left_out)}" if left_out else ""
+            untested = f", so the outcome {where} isn't final, and is not compared" * bool(where)
+            yield Line(f"Some stays of {_some(periods)} were still open{untested}.")
+
+    def _written(self, places: list[int]) -> list[Story]:
+        if not places:
+            return []
+        text = f"numbers were written down differently: {'; '.join(map(self._dated, places[:NAMED]))}"
+        return [Story(self._weight(places), -1, Line(sentence(text), tuple(places)))]
+
+    def _outputs(self, places: list[int]) -> list[Story]:
+        if not places:
+            return []
+        text = f"The model sees these stays differently: {self._dated(places[0])}."
+        return [Story(self._weight(places), -1, Line(text, tuple(places)))]
+
     def _model(self) -> Iterator[Line]:
         if self.model is None:
             return
@@ -136,7 +161,10 @@ class Summary:
         if falls:
             yield Line(sentence("; ".join(map(self._dated, falls))), tuple(falls))
         elif overall.auroc is None:
-            yield Line("Too few held-out rows with and without the outcome are here to judge the model.")
+            yield Line(
+                "There are too few outcomes among the held-out rows to judge the model: a score needs "
+                f"{FEWEST_IN_A_SPAN} with the outcome and {FEWEST_IN_A_SPAN} without."
+            )
         else:
             rest = "no evidence" if self.model.verdict == "no evidence" else "too few data to tell"
             yield Line(

@@ -186,6 +186,10 @@ class Teller:
             return f"the share who {self._event}"
         if about == "above":
             having = f"{self._title} above {self._level}"
+        elif about == "pile":
+            having = f"{self._title} exactly {self._level}"
+        elif about == "whole":
+            having = f"{self._title} as a whole number"
         elif about == "chapter":
             having = f"codes of the chapter “{self._level}”"
         elif isinstance(feature, Category):

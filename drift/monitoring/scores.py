@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import expit, logit
 from scipy.stats import rankdata
 
-from drift.characterization.performance import FEWEST_SHOWN, Z
+from drift.characterization.performance import Z
 from drift.monitoring.models import Scores
 from drift.prepared import Table
 
 FEWEST_IN_A_SPAN = 10
-"""Rows with the outcome, and rows without it."""
+"""Rows with the outcome, and rows without it, that an AUROC needs."""
 TINY = 1e-4
 
 
@@ -60,7 +60,7 @@ class HeldOut:
         rows = periods[self.period]
         y, ranks = self.y[rows], rankdata(self.risk[rows])
         counts = np.array([len(y) - y.sum(), y.sum()])
-        if counts.min() < FEWEST_SHOWN:
+        if counts.min() < FEWEST_IN_A_SPAN:
             return None
         placements = [
             (ranks[y == label] - rankdata(ranks[y == label])) / counts[1 - label] for label in (0, 1)

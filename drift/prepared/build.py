@@ -13,10 +13,11 @@ from drift.prepared.codes import read_codes
 from drift.prepared.columns import read_feature
 from drift.prepared.person import find_person
 from drift.prepared.restating import duplicates, restating
-from drift.prepared.table import Feature, Number, Outcome, Table
+from drift.prepared.table import MOST_OPEN, Feature, Number, Outcome, Table
 from drift.tables import as_numbers, as_text, filter_rows, find_column, match_columns
 
 MAX_FEATURES = 2000
+OPEN, ENDED = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 
 
 def prepare(frame: pd.DataFrame, options: Options) -> Table:
@@ -42,7 +43,11 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
     made = _matching(frame, options.outputs) | ({risk.name} if risk else set())
     counts, measurements = _matching(frame, options.counts), _matching(frame, options.measurements)
 
-    free = [name for name in frame.columns if name not in {time, person, outcome and outcome.name, *made}]
+    going_on = find_column(frame, options.still_open) if options.still_open else None
+    still_open = _still_open(frame[going_on]) if going_on else np.zeros(len(frame), dtype=bool)
+
+    taken = {time, person, going_on, outcome and outcome.name, *made}
+    free = [name for name in frame.columns if name not in taken]
     insisted = _matching(frame, [name for name in options.features if not set(name) & set("*?[")])
     typed = _matching(frame, [*options.code_lists, *options.categories, *options.numbers]) | insisted
     typed |= counts | measurements
@@ -65,6 +70,8 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
         features=tuple(features),
         outcome=outcome,
         independent=independent,
+        still_open=still_open,
+        unsettled=pd.Series(still_open).groupby(periods.of_row).transform("mean").to_numpy() > MOST_OPEN,
         set_aside=set_aside,
         dropped={reason: count for reason, count in dropped.items() if count},
         notes=tuple(_notes(frame, periods, features, independent)),
@@ -102,6 +109,15 @@ def _outcome(frame: pd.DataFrame, spec: str) -> Outcome:
             f"The outcome '{name}' isn't a number. Say which value counts, as in --outcome '{name}={words.iloc[0]}'."
         )
     return Outcome(name, values, binary=bool(np.isin(values[text.notna()], (0, 1)).all()))
+
+
+def _still_open(column: pd.Series) -> np.ndarray:
+    text = as_text(column).str.lower()
+    if len(other := text[text.notna() & ~text.isin([*OPEN, *ENDED])]):
+        raise InputError(
+            f"'{column.name}' must say yes or no for a stay that is still open, not '{other.iloc[0]}'."
+        )
+    return text.isin(OPEN).to_numpy()
 
 
 def _risk(frame: pd.DataFrame, name: str, outcome: Outcome | None) -> Number:

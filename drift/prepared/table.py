@@ -12,6 +12,8 @@ from drift.periods import Periods
 
 MIN_PERIOD_ROWS = 30
 """A period with fewer rows is shown, but not tested."""
+MOST_OPEN = 0.05
+"""With a larger share of its stays still open, a period's known outcomes are no fair sample."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,10 @@ class Table:
     outcome: Outcome | None
     independent: np.ndarray
     """Marks one random row of each person. A test reads only these: `table.take(table.independent)`."""
+    still_open: np.ndarray
+    """Marks the stays that had not ended when the table was made."""
+    unsettled: np.ndarray
+    """Marks every row of the periods that have over `MOST_OPEN` of those."""
     set_aside: dict[str, str]
     """Column → why it is no feature."""
     dropped: dict[str, int]
@@ -128,6 +134,22 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.independent)
+
+    @property
+    def pending(self) -> np.ndarray:
+        """Marks the rows in which a blank outcome or code list may only mean "not yet"."""
+        return self.still_open | self.unsettled
+
+    def settled(self) -> Self:
+        """What tests read. Stays that end early aren't like the others, so an unsettled period has no outcomes."""
+        if self.outcome is None:
+            return self
+        values = np.where(self.unsettled, np.nan, self.outcome.values)
+        return replace(self, outcome=replace(self.outcome, values=values))
+
+    def labels_with(self, rows: np.ndarray) -> list[str]:
+        """The periods that hold any of the marked rows."""
+        return [self.periods.labels[place] for place in np.unique(self.periods.of_row[rows])]
 
     def is_output(self, name: str | None) -> bool:
         return any(output.name == name for output in self.outputs)
@@ -148,6 +170,8 @@ class Table:
             features=tuple(feature.take(keep) for feature in self.features),
             outcome=self.outcome and replace(self.outcome, values=self.outcome.values[keep]),
             independent=self.independent[keep],
+            still_open=self.still_open[keep],
+            unsettled=self.unsettled[keep],
             outputs=tuple(output.take(keep) for output in self.outputs),
             risk=self.risk and self.risk.take(keep),
         )

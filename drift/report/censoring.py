@@ -84,6 +84,8 @@ def _period(period: Period, named: bool) -> Period:
         return Period(
             label=period.label if named else "(few rows)", step=period.step, rows=0, tested_rows=0, outcomes=0
         )
+    if telling(period.open_rows, period.rows):
+        period = period.model_copy(update={"open_rows": 0})
     if few(period.tested_rows):
         period = period.model_copy(update={"tested_rows": 0})
     if few(period.known_outcomes) or telling(period.outcomes or 0, period.known_outcomes):

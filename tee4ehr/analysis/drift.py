@@ -17,7 +17,7 @@ from tee4ehr.cohort.simulated import TRUTHS
 from tee4ehr.workspace.store import Workspace, content_key
 
 RESULT = "drift.json"
-TIME = "admitted"
+TIME, OPEN = "admitted", "still_open"
 OF_THE_STAY = ["patient_id", "end_hour", "outcome_hour"]
 MOST_SITES = 50
 STAYS_PER_PERIOD = 100
@@ -47,7 +47,7 @@ def groupings(cohort: Cohort) -> list[str]:
     labels = [
         name
         for name, column in settings.columns.items()
-        if name in patients and not column.codes and name not in {*dates, *_ignored(cohort)}
+        if name in patients and not column.codes and name not in {OPEN, *dates, *_ignored(cohort)}
         if 2 <= patients[name].nunique() <= MOST_SITES and patients[name].dtype.kind != "f"
     ]
     return [
@@ -97,6 +97,7 @@ def cohort_options(cohort: Cohort, by: str | None = None, period: str | None = N
         outcome="outcome" if patients["outcome"].notna().any() else None,
         outcome_label=settings.outcome_label,
         person="person_id" if "person_id" in patients else None,
+        still_open=OPEN if OPEN in patients else None,
         codes=tuple(lists),
         ignore=_ignored(cohort),
         counts=tuple(dict.fromkeys(count_columns(cohort))),

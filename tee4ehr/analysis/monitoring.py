@@ -20,8 +20,8 @@ from tee4ehr.workspace import Workspace
 RISK = "predicted risk"
 DIRECTIONS = 8
 HALVES = {
-    half: [f"{half} embedding (direction {place + 1})" for place in range(DIRECTIONS)]
-    for half in ("ordering", "physiology")
+    half: [f"{half} (the model's score {place + 1})" for place in range(DIRECTIONS)]
+    for half in ("pattern of orders", "pattern of results")
 }
 LEAST_SPREAD = 1e-3
 

@@ -47,6 +47,7 @@ def drift(
     categories: Annotated[str | None, _option("A,B", "Columns whose numbers are labels.")] = None,
     numbers: Annotated[str | None, _option("A,B", "Columns that are amounts, despite few values.")] = None,
     person: Annotated[str | None, _option("COLUMN", "Who a row is about, if people come back.")] = None,
+    still_open: Annotated[str | None, _option("COLUMN", "Yes for a stay that hasn't ended yet.")] = None,
     codes: Annotated[
         list[str] | None,
         _option(
@@ -90,6 +91,7 @@ def drift(
             categories=categories,
             numbers=numbers,
             person=person,
+            still_open=still_open,
             codes=codes,
             adjust=adjust,
             steps=steps,
@@ -178,6 +180,8 @@ def _check_report(path: Path) -> None:
 
 def _timeline(result: "Result") -> list[str]:
     columns = {"Period": result.labels, "Rows": [f"{period.rows:,}" for period in result.periods]}
+    if any(period.open_rows for period in result.periods):
+        columns["Still open"] = [f"{period.open_rows:,}" for period in result.periods]
     if result.options.outcome:
         columns["Outcome"] = [
             number(period.outcome_mean, ".4g")

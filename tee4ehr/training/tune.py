@@ -15,6 +15,7 @@ from drift.progress import Progress, part, silent
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.splits import VAL
 from tee4ehr.model.losses import process_loss
+from tee4ehr.training.judging import enough, too_few
 from tee4ehr.training.options import Options
 from tee4ehr.training.readout import passes
 from tee4ehr.training.run import Run, Trained
@@ -68,8 +69,8 @@ def tune(
     progress(0, "Reading the stays")
     run = Run(workspace, cohort, options or Options())
     measure = AUROC if run.recipe.architecture.supervised else NEXT_EVENT
-    if measure == AUROC and not {0, 1} <= set(cohort.outcomes[run.roles == VAL]):
-        raise InputError("Tuning needs validation stays with the outcome and without it.")
+    if measure == AUROC and not enough(cohort.outcomes[run.roles == VAL], cohort.persons[run.roles == VAL]):
+        raise InputError(f"{too_few('the validation stays')} So there is nothing to tune by.")
     space = search_space(run)
 
     with _journal(workspace, name, "maximize" if measure == AUROC else "minimize") as study:

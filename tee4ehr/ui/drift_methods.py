@@ -159,6 +159,7 @@ def remarks(result: Result) -> None:
 
 def _by_period(result: Result) -> pd.DataFrame:
     shown = {"label", "rows", "outcome_rate", "outcome_mean", "expected_rate"}
+    shown |= {"open_rows"} if result.options.still_open else set()
     table = pd.DataFrame([period.model_dump(include=shown) for period in result.periods])
     for name, signal in (result.detection.metrics if result.detection else {}).items():
         table[name], table[f"{name}_band"] = signal.values, signal.band

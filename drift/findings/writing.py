@@ -1,0 +1,46 @@
+"""How a number is written down: a pile-up on one value, as a placeholder makes, and rounding to whole numbers.
+
+Both are shares like any other, chosen blind to the periods and tested under the same correction.
+"""
+
+import numpy as np
+
+from drift.findings.recodings import GONE
+from drift.result import Finding
+
+PILED = "That value stands far above its neighbours, as a placeholder or a cap does."
+ROUNDED = "One side is rounded to whole numbers, and the other isn't."
+FEWEST_VALUES, LEAST_SHARE, TOWERS = 13, 0.005, 3
+
+
+def pile(values: np.ndarray) -> float | None:
+    """The commonest value with three times as many rows as all others within a quarter of the IQR, or
+    within three usual steps between values if that is more."""
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < FEWEST_VALUES:
+        return None
+    reach = max(np.ptp(np.percentile(values, [25, 75])) / 4, 3 * np.median(np.diff(distinct)))
+    running = np.r_[0, np.cumsum(counts)]
+    around = (
+        running[distinct.searchsorted(distinct + reach, "right")]
+        - running[distinct.searchsorted(distinct - reach)]
+    )
+    piled = (counts >= TOWERS * (around - counts)) & (counts >= LEAST_SHARE * len(values))
+    return float(distinct[np.argmax(counts * piled)]) if piled.any() else None
+
+
+def of_writing(findings: list[Finding], about: str) -> list[Finding]:
+    """Only a pile-up or decimals that one side all but lacks are told. Less could come from other patients."""
+    kept = []
+    for finding in findings:
+        sides = np.array([finding.before, finding.after], dtype=float)
+        sides, remark = (sides, PILED) if about == "pile" else (1 - sides, ROUNDED)
+        if sides.min() <= GONE * sides.max() and (about == "pile" or sides.max() > 0.5):
+            brief = finding.brief + " (perhaps a placeholder)" * (about == "pile")
+            changes = {"topic": "recording", "brief": brief, "text": f"{finding.text} {remark}"}
+            kept.append(finding.model_copy(update=changes))
+    return kept
+
+
+def is_of_writing(finding: Finding) -> bool:
+    return finding.text.endswith((PILED, ROUNDED))
