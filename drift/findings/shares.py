@@ -10,13 +10,14 @@ from scipy import sparse
 
 from drift import icd
 from drift.characterization.event import Event
-from drift.findings.writing import pile
 from drift.prepared import MIN_PERIOD_ROWS, Category, Codes, Feature, Number, Table
 from drift.prepared.table import indicators
 
 PERCENTILES = (5, 25, 50, 75, 95)
 FEWEST = 10
 """A share needs this many rows either way."""
+FEWEST_VALUES, LEAST_SHARE, TOWERS = 13, 0.005, 3
+"""What a pile-up needs: different values in its column, a share of the rows, and a lead over its neighbours."""
 YES = {"yes", "y", "true", "1", "positive", "present", "sim", "si", "sí", "oui", "ja"}
 
 Kind = Literal["distribution", "missingness", "outcome_rate", "outcome_profile"]
@@ -90,6 +91,22 @@ def count_per_period(table: Table, marks: np.ndarray | sparse.csr_array, among: 
     in_period = indicators(table.periods.of_row[rows], rows, (len(table.periods.labels), len(table)))
     counts = in_period.astype(float) @ marks
     return (counts.toarray() if sparse.issparse(counts) else counts).T.astype(int)
+
+
+def pile(values: np.ndarray) -> float | None:
+    """The commonest value with three times as many rows as all others within a quarter of the IQR, or
+    within three usual steps between values if that is more."""
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < FEWEST_VALUES:
+        return None
+    reach = max(np.ptp(np.percentile(values, [25, 75])) / 4, 3 * np.median(np.diff(distinct)))
+    running = np.r_[0, np.cumsum(counts)]
+    around = (
+        running[distinct.searchsorted(distinct + reach, "right")]
+        - running[distinct.searchsorted(distinct - reach)]
+    )
+    piled = (counts >= TOWERS * (around - counts)) & (counts >= LEAST_SHARE * len(values))
+    return float(distinct[np.argmax(counts * piled)]) if piled.any() else None
 
 
 def _writing(table: Table, feature: Number, among: np.ndarray) -> Iterator[Shares]:

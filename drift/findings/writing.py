@@ -10,23 +10,6 @@ from drift.result import Finding
 
 PILED = "That value stands far above its neighbours, as a placeholder or a cap does."
 ROUNDED = "One side is rounded to whole numbers, and the other isn't."
-FEWEST_VALUES, LEAST_SHARE, TOWERS = 13, 0.005, 3
-
-
-def pile(values: np.ndarray) -> float | None:
-    """The commonest value with three times as many rows as all others within a quarter of the IQR, or
-    within three usual steps between values if that is more."""
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) < FEWEST_VALUES:
-        return None
-    reach = max(np.ptp(np.percentile(values, [25, 75])) / 4, 3 * np.median(np.diff(distinct)))
-    running = np.r_[0, np.cumsum(counts)]
-    around = (
-        running[distinct.searchsorted(distinct + reach, "right")]
-        - running[distinct.searchsorted(distinct - reach)]
-    )
-    piled = (counts >= TOWERS * (around - counts)) & (counts >= LEAST_SHARE * len(values))
-    return float(distinct[np.argmax(counts * piled)]) if piled.any() else None
 
 
 def of_writing(findings: list[Finding], about: str) -> list[Finding]:
