@@ -16,6 +16,7 @@ RIVALS = ("%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d")
 TWO_PARTS = r"(\d{1,2}|[A-Za-z]{3})[/.-]\d{2}|\d{1,2}/\d"
 PARTS = {"d": "day", "m": "month", "b": "month", "y": "year", "Y": "year"}
 YEARS = (1800, 2300)
+SERIALS = (32_874, 54_789)
 
 
 class AmbiguousDates(InputError):
@@ -52,6 +53,19 @@ def read_dates(text: pd.Series, name: str, time_format: str | None) -> tuple[pd.
     days = days.fillna(_settled(spelled[days.isna()], text, name))
     months = _first_fit(spelled[days.isna()], PLAIN["month"])
     return days.fillna(months), "day" if days.notna().any() else "month"
+
+
+def spreadsheet_dates(text: pd.Series) -> pd.Series | None:
+    """The times, where all are days since 1899 as a spreadsheet counts them, between 1990 and 2050."""
+    days = pd.to_numeric(text.dropna().str.replace(",", "."), errors="coerce").astype(float)
+    if days.empty or not days.between(*SERIALS).all():
+        return None
+    return from_serials(days).reindex(text.index)
+
+
+def from_serials(days: pd.Series) -> pd.Series:
+    days = days.where(days.between(1, 150_000))
+    return (pd.Timestamp("1899-12-30") + pd.to_timedelta((days * 86_400).round(), "s")).astype("M8[us]")
 
 
 def _parse(text: pd.Series, pattern: str) -> pd.Series:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from natsort import natsort_keygen, ns
 
-from drift.dates import read_dates
+from drift.dates import read_dates, spreadsheet_dates
 from drift.errors import InputError
 from drift.tables import as_text
 
@@ -49,6 +49,8 @@ def assign_periods(column: pd.Series, unit: Unit | None = None, time_format: str
     if text.empty:
         raise InputError(f"The time column '{name}' is empty.")
 
+    if time_format is None and (serial := spreadsheet_dates(text)) is not None:
+        text = serial.dt.strftime("%Y-%m-%d")
     dates, finest = _quarters(text) or read_dates(text, name, time_format)
     by_row = pd.Series(dates.array.take(position, allow_fill=True))
     unreadable = by_row.isna().sum() - (position < 0).sum()

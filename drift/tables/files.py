@@ -1,4 +1,4 @@
-"""From a file as people save it to a DataFrame."""
+"""From a file as people save it to a DataFrame, whole or in batches."""
 
 import bz2
 import csv
@@ -8,27 +8,32 @@ import lzma
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from itertools import islice
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
 import charset_normalizer
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
 from drift.errors import InputError
-from drift.tables.values import BLANKS, as_text, spell
+from drift.tables import limits
+from drift.tables.values import BLANKS, FORMULA, as_text, spell
 
 SEPARATORS = ",;\t|"
 ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 SAMPLE_ROWS = 200
-MAX_TEXT_BYTES = 2**31
+HEAD_BYTES = 2**25
+BATCH_CELLS = 2_000_000
 DAMAGE = (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, zipfile.BadZipFile, CalamineError)
+RESAVE = "Save it as CSV UTF-8, Excel or Parquet."
 
 Row = Sequence[str]
+Batches = Iterator[pd.DataFrame]
 
 
 def read_table(source: str | Path | BinaryIO, *, blanks: Collection[str] = BLANKS) -> pd.DataFrame:
@@ -37,27 +42,62 @@ def read_table(source: str | Path | BinaryIO, *, blanks: Collection[str] = BLANK
     Cells of CSV and Excel come as trimmed text, so that ids and codes keep their leading zeros; `as_numbers`
     turns a column into numbers. Parquet keeps its types. Titles above the header and empty rows are left out.
     """
+    name = Path(source if isinstance(source, str | Path) else source.name).name
+    batches, held = [], 0
+    for batch in read_batches(source, blanks=blanks):
+        held += int(batch.memory_usage(deep=True).sum())
+        limits.check(name, held, limits.MAX_HELD_BYTES, "{size} in memory", "Leave out columns or rows")
+        batches.append(batch)
+    return pd.concat(batches, ignore_index=True)
+
+
+def read_batches(source: str | Path | BinaryIO, *, blanks: Collection[str] = BLANKS) -> Batches:
+    """As `read_table`, in pieces of bounded size. The index is each row's number in the file."""
     if isinstance(source, str | Path):
         if not Path(source).is_file():
             raise InputError(f"There is no file '{source}'.")
         with Path(source).open("rb") as file:
-            return read_table(file, blanks=blanks)
+            yield from read_batches(file, blanks=blanks)
+        return
 
-    name = Path(source.name)
+    name, empty = Path(source.name), True
     try:
+        size = source.seek(0, io.SEEK_END)
+        source.seek(0)
+        limits.check(name.name, size, limits.MAX_BYTES, "{size}", "Split it")
         if name.suffix.lower() in {".parquet", ".pq"}:
-            table = pd.read_parquet(source)
-            table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
+            batches = _parquet(source, name.name)
         elif name.suffix.lower() in WORKBOOKS:
-            table = _named(*_sheet(source), blanks)
+            limits.check_workbook(source, name.name, size)
+            source.seek(0)
+            batches = _sheet(source, name.name, blanks)
         else:
-            table = _named(*_delimited(_text(source, name)), blanks)
+            batches = _delimited(source, name, blanks)
+        for batch in batches:
+            if not batch.empty:
+                empty = False
+                yield batch
+    except UnicodeError as error:
+        raise InputError(f"'{name.name}' changes its encoding part of the way through. {RESAVE}") from error
     except (*DAMAGE, pa.ArrowException, pd.errors.ParserError) as error:
         cause = str(error).strip().rpartition("C error: ")[2].rstrip(".")
         raise InputError(f"'{name.name}' can't be read as a table: {cause}.") from error
-    if table.empty:
+    if empty:
         raise InputError(f"'{name.name}' has no rows.")
-    return table
+
+
+def _parquet(source: BinaryIO, name: str) -> Batches:
+    file, done = pq.ParquetFile(source, pre_buffer=False), 0
+    columns = file.metadata.num_columns
+    limits.check_columns(name, columns)
+    limits.check(name, file.metadata.num_rows, limits.MAX_ROWS, "{count} rows", "Split it")
+    groups = (file.metadata.row_group(group) for group in range(file.num_row_groups))
+    limits.check_expansion(name, sum(group.total_byte_size for group in groups), source.seek(0, io.SEEK_END))
+    for batch in file.iter_batches(BATCH_CELLS // max(columns, 1)):
+        table = batch.to_pandas()
+        table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
+        yield table.set_axis(range(done + 1, done + 1 + len(table)))
+        done += len(table)
 
 
 def _only_member(source: BinaryIO) -> BinaryIO:
@@ -71,60 +111,60 @@ def _only_member(source: BinaryIO) -> BinaryIO:
 OPENERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
 
 
-def _text(source: BinaryIO, name: Path) -> str:
-    stream = OPENERS.get(name.suffix.lower(), lambda plain: plain)(source)
-    data = bytearray()
-    while block := stream.read(2**24):
-        data += block
-        if len(data) > MAX_TEXT_BYTES:
-            raise InputError(f"'{name.name}' holds over 2 GB of text. Save it as Parquet.")
-    text = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    if text is None or "\0" in str(text):
-        raise InputError(
-            f"'{name.name}' isn't a table that can be read. Save it as CSV UTF-8, Excel or Parquet."
+def _delimited(source: BinaryIO, name: Path, blanks: Collection[str]) -> Batches:
+    def opened() -> limits.Metered:
+        source.seek(0)
+        return limits.Metered(
+            OPENERS.get(name.suffix.lower(), lambda plain: plain)(source), source, name.name
         )
-    return str(text)
 
+    head = io.BufferedReader(opened()).read(HEAD_BYTES + 2**20)
+    if len(head) > HEAD_BYTES:  # cut between two characters, in UTF-16 too
+        head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or HEAD_BYTES]
+    text = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=1).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"'{name.name}' isn't a table that can be read. {RESAVE}")
+    lines = list(islice(io.StringIO(str(text)[: 2**22], newline=None), 20 * SAMPLE_ROWS))
 
-def _delimited(text: str) -> tuple[Row, pd.DataFrame]:
-    """The header and the rows under it."""
-    stream = io.BytesIO(text.encode())
-    lines = io.TextIOWrapper(stream, encoding="utf-8")
+    def records(separator: str) -> list[list[str]]:
+        return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), SAMPLE_ROWS))
 
-    def records(separator: str, count: int) -> list[list[str]]:
-        lines.seek(0)
-        return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), count))
-
-    separator = max(SEPARATORS, key=lambda separator: _regularity(records(separator, SAMPLE_ROWS)))
-    sample = records(separator, SAMPLE_ROWS)
+    separator = max(SEPARATORS, key=lambda separator: _regularity(records(separator)))
+    sample = records(separator)
     if not any(map(_filled, sample)):
-        return [], pd.DataFrame()
-    top = _header_row(sample)
-    stream.seek(0)
-    width = max(map(len, sample))
-    cells = pd.read_csv(
-        stream,
+        return
+    top, width = _header_row(sample), max(map(len, sample))
+    header, stream = sample[top], opened()
+    limits.check_columns(name.name, width)
+    encoding = "utf-8-sig" if text.encoding in ("ascii", "utf_8") else text.encoding
+    for cells in pd.read_csv(
+        io.TextIOWrapper(io.BufferedReader(stream), encoding, newline=""),
         sep=separator,
-        names=range(width),
-        dtype="str",
+        names=range(
+            width + 1
+        ),  # pandas cuts a batch's first row short without a word; the spare column shows it
+        dtype="category",
         na_filter=False,
         skipinitialspace=True,
         skip_blank_lines=False,
-    ).iloc[top + 1 :]
-    header = sample[top]
-    beyond = cells.iloc[:, len(header) :].fillna("").ne("").any(axis="columns")
-    if beyond.any():
-        raise InputError(
-            f"Row {beyond.idxmax() + 1} has more cells than the header has names. "
-            f"Put quotes around values that contain {separator!r}."
-        )
-    return header, cells.iloc[:, : len(header)]
+        low_memory=False,
+        chunksize=1 + min(BATCH_CELLS // width, HEAD_BYTES * len(lines) // sum(map(len, lines))),
+    ):
+        stream.batch = 0
+        cells = cells.set_axis(cells.index + 1).loc[top + 2 :]
+        beyond = cells.iloc[:, len(header) :].ne("").any(axis="columns")
+        if beyond.any():
+            raise InputError(
+                f"Row {beyond.idxmax()} has more cells than the header has names. "
+                f"Put quotes around values that contain {separator!r}."
+            )
+        yield _named(header, cells, blanks)
 
 
-def _sheet(source: BinaryIO) -> tuple[Row, pd.DataFrame]:
-    """The header and the rows of the workbook's only sheet that holds a table."""
+def _sheet(source: BinaryIO, name: str, blanks: Collection[str]) -> Batches:
+    """The workbook's only sheet that holds a table."""
     book = CalamineWorkbook.from_filelike(source)
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+    sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in book.sheet_names]
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
     largest = max(tables, key=lambda sheet: sheet.height)
     if rivals := [
@@ -132,11 +172,16 @@ def _sheet(source: BinaryIO) -> tuple[Row, pd.DataFrame]:
     ]:
         names = ", ".join([largest.name, *rivals])
         raise InputError(f"The workbook has tables on several sheets ({names}). Save the one you want alone.")
-    rows = [[spell(cell) for cell in row] for row in largest.to_python()]
-    if not any(map(_filled, rows[:SAMPLE_ROWS])):
-        return [], pd.DataFrame()
-    top = _header_row(rows[:SAMPLE_ROWS])
-    return rows[top], pd.DataFrame(rows[top + 1 :], columns=range(len(rows[top])), dtype="str")
+    limits.check_columns(name, largest.width)
+    rows = ([spell(cell) for cell in row] for row in largest.iter_rows()) if largest.height else iter(())
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if not any(map(_filled, sample)):
+        return
+    top = _header_row(sample)
+    header, done, rows = sample[top], top + 1, chain(sample[top + 1 :], rows)
+    while batch := list(islice(rows, BATCH_CELLS // len(header))):
+        yield _named(header, pd.DataFrame(batch, range(done + 1, done + 1 + len(batch)), dtype="str"), blanks)
+        done += len(batch)
 
 
 def _filled(row: Row) -> int:
@@ -168,8 +213,8 @@ def _header_row(rows: Sequence[Row]) -> int:
 
 def _named(header: Row, cells: pd.DataFrame, blanks: Collection[str]) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
-    for position, title in enumerate(header):
-        column = as_text(cells[position], blanks)
+    for position, title in enumerate(_unmarked(pd.Series(header, dtype="str"))):
+        column = _unmarked(as_text(cells[position], blanks))
         if not title.strip() and column.isna().all():
             continue
         name = " ".join(title.split()) or f"column {position + 1}"
@@ -177,5 +222,17 @@ def _named(header: Row, cells: pd.DataFrame, blanks: Collection[str]) -> pd.Data
             raise InputError(f"Two columns are called '{name}'. Rename one of them.")
         columns[name] = column
     table = pd.DataFrame(columns)
-    repeats_header = table.eq(list(columns)).all(axis="columns")
-    return table[table.notna().any(axis="columns") & ~repeats_header].reset_index(drop=True)
+    if table.empty:
+        return table
+    suspects = table[table.iloc[:, 0] == table.columns[0]]
+    table = (
+        table.drop(suspects.index[suspects.eq(list(columns)).all(axis="columns")]) if len(suspects) else table
+    )
+    return table[table.notna().any(axis="columns")]
+
+
+def _unmarked(text: pd.Series) -> pd.Series:
+    """Without the apostrophe that keeps a spreadsheet from running a cell."""
+    if not text.str.startswith("'").any():
+        return text
+    return text.mask(text.str.match(f"'{FORMULA}"), text.str.slice(1))

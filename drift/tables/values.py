@@ -27,6 +27,8 @@ def as_text(column: pd.Series, blanks: Collection[str] = BLANKS) -> pd.Series:
     if not isinstance(values.dtype, pd.StringDtype):
         values = pd.Series([spell(value) for value in values], dtype="str")
     text = values.astype("str").str.strip()
+    if (full_width := text.str.contains("[０-９]")).any():
+        text = text.mask(full_width, text.str.normalize("NFKC"))
     text = text.mask(text.isin(blanks))
     return pd.Series(text.array.take(position, allow_fill=True), index=column.index, name=column.name)
 
@@ -42,6 +44,23 @@ def as_numbers(column: pd.Series) -> np.ndarray:
         position, values = _distinct(column)
         numbers = np.append(_parse(as_text(values), str(column.name)), np.nan)[position]
     return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+class Numbers:
+    """`as_numbers` for a column that comes in batches, which must all have one decimal mark."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._witness = name, pd.Series([], dtype="str")
+
+    def __call__(self, column: pd.Series) -> np.ndarray:
+        if pd.api.types.is_numeric_dtype(column):
+            return as_numbers(column)
+        position, values = _distinct(column)
+        text = pd.concat([as_text(values), self._witness], ignore_index=True)
+        numbers = as_numbers(text.rename(self._name))
+        if self._witness.empty and len(fractions := text[numbers % 1 > 0]):
+            self._witness = pd.Series(["0,5" if "," in fractions.iloc[0].rpartition(".")[2] else "0.5"])
+        return np.append(numbers, np.nan)[position]
 
 
 def as_spreadsheet_text(cell: Any) -> Any:
@@ -60,6 +79,8 @@ def spell(value: object) -> str:
 
 def _distinct(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Each row's position among the distinct values (-1 for a blank), and those values."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.codes.to_numpy(), pd.Series(column.cat.categories)
     if column.dtype == object:
         column = column.map(_joined, na_action="ignore")
     position, values = pd.factorize(column)

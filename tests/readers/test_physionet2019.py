@@ -94,7 +94,7 @@ def test_the_published_protocol_stops_before_the_label_and_counts_the_rest(folde
         p100001=record(range(1, 10), HR=None),
         p100002=record(range(1, 11), HospAdmTime=None),
     )
-    draft = read(source, protocol="published")
+    draft = read(source, options=ImportOptions(protocol="published"))
     assert draft.patients[["patient_id", "end_hour", "outcome"]].to_numpy().tolist() == [
         ["p000003", 70, 0],
         ["p000005", 60, 1],
@@ -203,7 +203,7 @@ def test_the_real_sets_have_their_published_counts(real_data):
 
 def test_the_real_published_cohort_is_raindrops_and_its_length_gives_sepsis_away(real_data):
     source = real_data / "physionet2019"
-    patients = read(source, protocol="published").patients.set_index("patient_id")
+    patients = read(source, options=ImportOptions(protocol="published")).patients.set_index("patient_id")
     splits = pd.read_csv(source / "raindrop_splits.csv", index_col="RecordID")
     assert sorted(patients.index) == sorted(splits.index)
     assert patients["outcome"].sum() == 1626

@@ -1,0 +1,129 @@
+"""Timestamps from text, on one clock, for columns that come in batches."""
+
+import re
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from drift.dates import from_serials, read_dates, spreadsheet_dates
+from drift.errors import InputError
+from drift.tables.values import as_numbers, as_text
+
+STAMP = (
+    r"(?i)^(?P<date>.*?)[T,\s:_]+(?P<hour>\d{1,2}):(?P<minute>\d{2})(?::(?P<second>\d{2}(?:[.,]\d+)?))?"
+    r"\s*(?:(?P<half>[ap])\.?m\.?)?\s*(?P<zone>[a-z]*)\s*(?:(?P<sign>[+-])(?P<east>\d{1,2}):?(?P<more>\d{2})?)?$"
+)
+A_DAY = r"^\d{8}$|\d\D+\d+\D+\d|[A-Za-z]{3}.*\d\d"
+ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+ZONES |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+
+
+class Clock:
+    """All columns that one clock reads share the order of day and month, and are comparable across zones."""
+
+    def __init__(self, time_format: str | None = None, zone: str | None = None) -> None:
+        try:
+            self._zone = ZoneInfo(zone) if zone else None
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            raise InputError(f"'{zone}' is no time zone. Write it as in Europe/Berlin.") from error
+        self._format = time_format
+        self._dates = pd.Series([], pd.Index([], dtype="str"), dtype="M8[us]")
+        self._zoned: dict[bool, str] = {}
+
+    def meet(self, *columns: pd.Series) -> None:
+        """Settles the order of day and month on several columns at once, before any is read."""
+        texts = [as_text(column.drop_duplicates()).dropna() for column in columns if column.dtype.kind != "M"]
+        if texts and self._format is None:
+            text = pd.concat(texts, ignore_index=True)
+            self._days(_parts(text)["date"].fillna(text), str(columns[0].name))
+
+    def read(self, column: pd.Series) -> pd.DataFrame:
+        """`written`, the time on the wall, and `stamp`, which is UTC where zones are known. NaT if it is no time."""
+        name = str(column.name)
+        position, distinct = pd.factorize(column if column.dtype.kind == "M" else as_text(column))
+        values = pd.Series(distinct)
+        if values.dtype.kind == "M":
+            written = values.dt.tz_localize(None).astype("M8[us]")
+            utc = values.dt.tz_convert(None) if values.dt.tz else pd.Series(pd.NaT, values.index, "M8[us]")
+            east = (written - utc).dt.total_seconds()
+        else:
+            written, east = self._written(values, name)
+        stamp = (written - pd.to_timedelta(east, "s")).fillna(self._local(written))
+        for zoned in (True, False):
+            if (found := written.notna() & (east.notna() == zoned)).any():
+                self._zoned.setdefault(zoned, f"'{values[found].iloc[0]}' in '{name}'")
+        if len(self._zoned) == 2 and self._zone is None:
+            raise InputError(
+                f"{self._zoned[True]} has a time zone, and {self._zoned[False]} has none. "
+                "Give the zone of the latter with --time-zone, such as Europe/Berlin."
+            )
+        times = {"written": written, "stamp": stamp.astype("M8[us]")}
+        return pd.DataFrame(
+            {key: each.array.take(position, allow_fill=True) for key, each in times.items()}, column.index
+        )
+
+    def _local(self, written: pd.Series) -> pd.Series:
+        """Of an hour that occurs twice, the first is taken. One that was skipped moves on by an hour."""
+        if self._zone is None:
+            return written
+        first, hour = np.ones(len(written), dtype=bool), pd.Timedelta(hours=1)
+        return written.dt.tz_localize(self._zone, ambiguous=first, nonexistent=hour).dt.tz_convert(None)
+
+    def _written(self, text: pd.Series, name: str) -> tuple[pd.Series, pd.Series]:
+        """The time on the wall, and the seconds by which that is ahead of UTC where the text says so."""
+        unsaid = pd.Series(np.nan, text.index)
+        if text.empty:
+            return unsaid.astype("M8[us]"), unsaid
+        if text.str.fullmatch(r"\d{5}([.,]\d+)?|\d{9,10}(\.\d+)?").any() and self._format in (
+            "excel",
+            "unix",
+        ):
+            numbers = pd.Series(as_numbers(text))
+            if self._format == "excel":
+                return from_serials(numbers), unsaid
+            return pd.to_datetime(numbers.where(numbers < 5e9), unit="s").astype("M8[us]"), unsaid.fillna(0)
+        if text.str.fullmatch(r"[\d.,]+").all() and (serial := spreadsheet_dates(text)) is not None:
+            return serial, unsaid
+        parts = _parts(text)
+        hour, minute, second, east, more = (
+            parts[key].str.replace(",", ".").astype(float)
+            for key in ("hour", "minute", "second", "east", "more")
+        )
+        half = parts["half"].str.lower()
+        hour = hour.mask(half.notna() & (hour <= 12), hour % 12 + 12 * (half == "p"))
+        seconds = (3600 * hour + 60 * minute + second.fillna(0)).where(minute < 60).where(hour <= 24)
+        named = parts["zone"].str.upper().map(ZONES).astype(float) * 3600
+        ahead = (np.where(parts["sign"] == "-", -60, 60) * (60 * east + more.fillna(0))).fillna(named)
+        seconds = seconds.mask(hour.isna(), 0).mask(parts["zone"].notna() & named.isna())
+        written = self._days(parts["date"].fillna(text), name) + pd.to_timedelta(seconds, "s")
+        if self._format and re.search("%[HI]", self._format) and (rest := written.isna()).any():
+            whole = pd.to_datetime(text[rest], format=self._format, errors="coerce", utc=True)
+            written = written.fillna(whole.dt.tz_localize(None))
+            ahead = ahead.mask(rest & ("%z" in self._format), 0)
+        return written.astype("M8[us]"), ahead
+
+    def _days(self, text: pd.Series, name: str) -> pd.Series:
+        new = pd.Index(text.unique()).difference(self._dates.index)
+        if len(new):
+            spelled = pd.Series(self._dates.dropna().index.append(new), dtype="str")
+            dates = pd.Series(pd.NaT, spelled.index, "M8[us]")
+            if self._format and "%" in self._format:
+                pattern = re.split(r"[T,\s:_]*%[HI]", self._format)[0]
+                dates = read_dates(spelled, name, pattern)[0]
+            plain = spelled.str.contains(r"^\d{4}\D\d\d?\D\d|^\d{8}$|[A-Za-z]{3}.*\d")
+            rest = spelled[plain & dates.isna()] if self._format and "%" in self._format else spelled
+            if len(rest := rest[rest.str.contains(A_DAY)]):
+                found, finest = read_dates(rest, name, None)
+                dates = dates.fillna(found) if finest == "day" else dates
+            self._dates = dates.set_axis(pd.Index(spelled))
+        return self._dates.reindex(text).set_axis(text.index)
+
+
+def _parts(text: pd.Series) -> pd.DataFrame:
+    found = pc.extract_regex(pa.array(text, pa.large_string()), STAMP)
+    names = re.findall(r"\?P<(\w+)>", STAMP)
+    parts = pd.DataFrame({name: pd.Series(pc.struct_field(found, name), dtype="str") for name in names})
+    return parts.mask(parts == "").set_axis(text.index)
