@@ -73,10 +73,16 @@ class Summary:
         """Each subject gets its largest story, and the weightiest of the other stories fill the rest."""
         if (self.table.per_period(self.table.independent) >= MIN_PERIOD_ROWS).sum() < 2:
             return [
-                Line(f"Nothing could be compared: that takes two periods of {MIN_PERIOD_ROWS} rows or more.")
+                Line(f"Nothing could be compared: that takes two periods of {MIN_PERIOD_ROWS} rows or more."),
+                *self._open(),
+                *self._model(),
             ]
         if not self.findings and "no evidence" not in dict(self.verdicts).values():
-            return [Line("Nothing could be compared: no column has enough values that differ.")]
+            return [
+                Line("Nothing could be compared: no column has enough values that differ."),
+                *self._open(),
+                *self._model(),
+            ]
         opening = [self._overview(), *self._open(), *self._model(), *self._outcome(), *self._case_mix()]
         patients = self._where(lambda f: f.topic == "patients")
         seasons = self._where(lambda f: f.topic in ("patients", "recording"), seasonal=True)

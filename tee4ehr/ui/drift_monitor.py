@@ -7,6 +7,7 @@ from drift.figures.monitoring import model_figure
 from drift.report.wording import HELD_OUT
 from drift.result import Finding, Result
 from tee4ehr.analysis.drift_stays import compared_stays
+from tee4ehr.training.judging import too_few
 from tee4ehr.ui.drift_choices import Data
 from tee4ehr.ui.sharing import show_table, toolbar
 from tee4ehr.ui.shell import PAGES, Page
@@ -26,7 +27,7 @@ FORMATS = {
 def model_scores(result: Result) -> None:
     assert result.model is not None
     if not result.model.spans:
-        st.info("Too few of the patients that the model never saw had the outcome to score it.")
+        st.info(too_few("the held-out patients"))
         return
     st.plotly_chart(model_figure(result), key="drift-model", config=toolbar("model-by-period"))
     st.caption(HELD_OUT)
