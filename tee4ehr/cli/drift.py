@@ -52,7 +52,7 @@ def drift(
         list[str] | None,
         _option(
             "GLOB:SYSTEM",
-            "Columns of codes: icd9, icd10, icd (either), icd9-procedure, icd-procedure or text.",
+            "Codes in icd9, icd10, icd (both), icd9-procedure, icd-procedure or text.",
         ),
     ] = None,
     adjust: Annotated[str | None, _option("A,B", "The case mix: columns known at admission.")] = None,

@@ -1,7 +1,7 @@
 """What the user can say about an import. Saved as JSON, it is the mapping for next month's export."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, ValidationError
 
@@ -42,6 +42,10 @@ class ImportOptions(Frozen):
     """The words in the outcome column that mean it happened."""
     outcome_label: str | None = None
     protocol: str | None = None
+    stays: Literal["admissions", "icu"] | None = None
+    """What one stay is, in MIMIC-IV and MEDS."""
+    labels: Path | None = None
+    """A MEDS task's label file, or its folder."""
 
     @classmethod
     def of(cls, **given: Any) -> "ImportOptions":
@@ -55,7 +59,7 @@ class ImportOptions(Frozen):
     @classmethod
     def from_mapping(cls, saved: bytes) -> "ImportOptions":
         try:
-            return cls.model_validate_json(saved).model_copy(update={"patients": None})
+            return cls.model_validate_json(saved).model_copy(update={"patients": None, "labels": None})
         except ValidationError as error:
             raise InputError(
                 "That file is no saved mapping. Save one from an import or its preview."
@@ -66,7 +70,7 @@ class ImportOptions(Frozen):
         return self.model_dump(exclude_defaults=True)
 
     def as_mapping(self) -> str:
-        return self.model_dump_json(indent=1, exclude_defaults=True, exclude={"patients"})
+        return self.model_dump_json(indent=1, exclude_defaults=True, exclude={"patients", "labels"})
 
 
 def flag(option: str) -> str:

@@ -8,11 +8,12 @@ from pathlib import Path
 from drift.errors import InputError
 from drift.progress import Progress, silent
 from tee4ehr.cohort import Cohort
-from tee4ehr.writers import tables
+from tee4ehr.writers import meds, tables
 
 WRITERS: dict[str, Callable[[Cohort, Path, Progress], None]] = {
     "long": tables.write_long,
     "wide": tables.write_wide,
+    "meds": meds.write_meds,
 }
 """Each fills an empty folder."""
 

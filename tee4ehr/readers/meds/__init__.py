@@ -1,0 +1,81 @@
+"""The Medical Event Data Standard: one stream of coded events per subject, with splits and label files."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from drift.progress import Progress, part, silent
+from tee4ehr.cohort import Draft, Settings
+from tee4ehr.readers import assembly
+from tee4ehr.readers.options import ImportOptions
+
+LOOKS_LIKE = "a MEDS folder, with Parquet files in data/ and a folder metadata/"
+TAKES = assembly.TAKES | {"stays", "labels"}
+WINDOW = 24.0
+
+
+def recognises(path: Path) -> bool:
+    """Without metadata, it takes the columns to tell MEDS from any folder of tables."""
+    if not (path / "data").is_dir():
+        return False
+    from tee4ehr.readers.meds import files
+
+    shards = files.parquet_files(path / "data")
+    return bool(shards) and ((path / "metadata").is_dir() or {"time", "code"} <= set(files.header(shards[0])))
+
+
+def read(
+    path: Path, progress: Progress = silent, options: ImportOptions | None = None, scratch: Path | None = None
+) -> Draft:
+    from tee4ehr.readers.meds import exported, files
+
+    options, records = options or ImportOptions(), assembly.Records(scratch)
+    files.load_events(path, records.database, part(progress, 0, 0.4))
+    progress(0.4, "Finding the stays")
+    settings, last = exported.settings_of(path), part(progress, 0.6, 1)
+    if settings and not (options.labels or options.stays) and exported.is_whole(path):
+        stays = exported.restore(path, records)
+        return assembly.assemble(records, stays, options, settings, last, listed_only=True)
+    stays, known = _found(path, records, options, settings)
+    draft = assembly.assemble(records, stays, options, known, last, listed_only=True)
+    if (
+        "mimic" in known.title.lower()
+        or (stays["admitted"] > pd.Timestamp.now() + pd.Timedelta(days=366)).any()
+    ):
+        note = "The dates were shifted to hide them, so none is kept and drift has no periods to compare."
+        return replace(draft, patients=draft.patients.drop(columns="admitted"), notes=[*draft.notes, note])
+    return draft
+
+
+def _found(
+    path: Path, records: assembly.Records, options: ImportOptions, own: Settings | None
+) -> tuple[pd.DataFrame, Settings]:
+    """The stays and the settings, from nothing but what the standard defines. Adds the records too."""
+    from tee4ehr.readers.meds import codes, facts, files, labels, stays
+
+    title = files.dataset_name(path)
+    variables = codes.sort_codes(records, files.descriptions(path), "mimic" in title.lower())
+    task = labels.find_task(path, options.labels)
+    table, label = stays.find_stays(records, options.stays, needed=task is None)
+    if task is None:
+        window = WINDOW if table["outcome"].notna().any() else None
+        stays.add_records(records, table)
+    else:
+        table, window = labels.labelled_stays(records, table, task, options.window)
+        label = "had the outcome"
+        labels.add_records(records, table, options.look_back)
+    table, columns = facts.with_facts(records, table)
+    roles = files.roles(path, records.ledger)
+    if len(roles):
+        table["split"] = table["person_id"].map(roles)
+    return table, Settings(
+        variables=variables + (own.variables if own else ()),
+        columns=columns,
+        window=window,
+        outcome_label=label,
+        split="split" if len(roles) else None,
+        title=title and f"{title} (MEDS)",
+        credit=own.credit if own else "",
+        simulated=bool(own and own.simulated),
+    )

@@ -1,0 +1,90 @@
+"""A stay's columns: the subject's age and timeless facts, and the stay's tokens."""
+
+import re
+
+import pandas as pd
+
+from drift.characterization.roles import AT_THE_END
+from tee4ehr.cohort import Column
+from tee4ehr.readers import tokens
+from tee4ehr.readers.assembly import Records
+from tee4ehr.readers.assembly.records import single, store
+
+MOST_FACTS = 200
+YEAR = pd.Timedelta(days=365.25)
+OWN = {
+    "age": Column(label="Age", unit="years", input=True),
+    "admission_type": Column(label="Admission type", input=True),
+    "unit": Column(label="Unit", input=True),
+    "other_diagnoses": Column(label="Other diagnoses at discharge", codes="text", listed=True),
+    **tokens.COLUMNS,
+}
+TAKEN = ("end_hour", "outcome_hour", "outcome_time", "still_open", "discharged", "split", "site")
+
+
+def with_facts(records: Records, stays: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Column]]:
+    used = "SELECT count(*) - (SELECT count(*) FROM measured) FROM events"
+    records.ledger.note(
+        single(records.database, used)[0],
+        "Events that describe a subject or a stay, such as admissions and diagnoses, and are no observations",
+    )
+    stays = _with_tokens(records, stays)
+    births = records.database.sql(
+        "SELECT subject_id::VARCHAR, min(time) FROM coded WHERE kind = 'birth' GROUP BY 1"
+    ).fetchall()
+    born = pd.Series(dict(births), dtype="M8[us]").reindex(stays["person_id"]).set_axis(stays.index)
+    stays["age"] = ((stays["admitted"] - born) / YEAR).round(1)
+    stays = stays.drop(columns=[name for name in OWN if name in stays and stays[name].isna().all()])
+    columns = {name: column for name, column in OWN.items() if name in stays}
+    for name, values, column in _timeless(records):
+        name = f"{name} (fact)" if name in stays or name in TAKEN else name
+        stays[name], columns[name] = stays["person_id"].map(values), column
+    return stays, columns
+
+
+def _with_tokens(records: Records, stays: pd.DataFrame) -> pd.DataFrame:
+    bounds = stays[["patient_id", "person_id", "hadm_id", "first", "last"]]
+    store(records.database, "bounds", bounds.astype({"hadm_id": "str", "first": "M8[us]", "last": "M8[us]"}))
+    stays = stays.drop(columns=["hadm_id", "first", "last", "id_column"], errors="ignore")
+    for name in ("diagnoses", "other_diagnoses", "procedures", "prescriptions", "icu_transfers"):
+        kind = "icu_admission" if name == "icu_transfers" else name
+        query = f"""SELECT patient_id AS key, token, (time, events.rowid) AS place
+            FROM events JOIN codes USING (code) JOIN bounds ON subject_id::VARCHAR = person_id
+            WHERE kind = '{kind}' AND coalesce(
+                events.hadm_id = bounds.hadm_id,
+                coalesce(time >= bounds.first, true) AND coalesce(time <= bounds.last, true)
+            )"""
+        stays[name] = stays["patient_id"].map(tokens.lists(records.database, query)).astype("str")
+    if stays["icu_transfers"].notna().any():
+        stays["icu_transfers"] = stays["icu_transfers"].fillna(tokens.NO_ICU)
+    return stays
+
+
+def _timeless(records: Records) -> list[tuple[str, pd.Series, Column]]:
+    """`GENDER//F` gives the column `gender`. One whose name tells of the stay's end is no input."""
+    rows = records.database.sql(
+        f"""SELECT DISTINCT subject_id::VARCHAR AS person, numeric_value AS number,
+            lower(if(number IS NULL, split_part(code, '//', 1), replace(code, '//', ' '))) AS name,
+            coalesce(nullif(regexp_extract(code, '//(.*)', 1), ''), text_value, 'yes') AS level,
+            {tokens.word("level")} AS token
+        FROM coded WHERE time IS NULL AND kind IN ('measurement', 'prescriptions') ORDER BY ALL"""
+    ).df()
+    names = rows["name"].value_counts().index
+    records.ledger.note(
+        len(names[MOST_FACTS:]), f"Timeless facts left out, beyond the {MOST_FACTS} commonest"
+    )
+    facts = []
+    for name, fact in rows[rows["name"].isin(names[:MOST_FACTS])].groupby("name"):
+        label = str(name).replace("_", " ").capitalize()
+        leaks = bool(AT_THE_END.search(re.sub(r"[\W_]+", " ", str(name))))
+        column, by_person = Column(label=label, input=not leaks), fact.groupby("person")
+        if fact["number"].notna().any():
+            values = by_person["number"].mean()
+        elif fact["person"].is_unique:
+            values = by_person["level"].first()
+        else:
+            values, column = by_person["token"].agg(";".join), Column(label=label, codes="text", listed=True)
+        if leaks:
+            records.ledger.notes.append(f"'{label}' may give the outcome away, so no model reads it.")
+        facts.append((re.sub(r"[*?\[\]]", "", str(name)), values, column))
+    return facts
