@@ -146,9 +146,11 @@ def _patient(
 ) -> tuple["Patient", list[str]]:
     from tee4ehr.analysis.patient.newcomers import read_newcomer
     from tee4ehr.analysis.patient.record import Patient
+    from tee4ehr.workspace import Workspace
 
     if file is not None:
-        newcomer = read_newcomer(cohort, file, patient_id, facts)
+        with Workspace.open().scratch() as scratch:
+            newcomer = read_newcomer(cohort, file, patient_id, facts, scratch)
         return newcomer.patient, newcomer.notes + newcomer.cautions(model)
     if patient_id is None or facts is not None:
         raise InputError("Give the id of a stay, or a new patient with --file (and --patients).")

@@ -14,17 +14,26 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
+from drift.tables.values import as_spreadsheet_text
+
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 ZOOM = ("zoom2d", "pan2d", "resetScale2d")
 
 
 def as_csv(table: pd.DataFrame, *, index: bool = False) -> bytes:
     """For a spreadsheet. Text that it would run as a formula gets the apostrophe that marks text."""
-    cells = table.astype(object).map(_as_text).rename(columns=_as_text, index=_as_text)
-    return cells.rename_axis(index=_as_text, columns=_as_text).to_csv(index=index).encode("utf-8-sig")
+    cells = (
+        table.astype(object)
+        .map(as_spreadsheet_text)
+        .rename(columns=as_spreadsheet_text, index=as_spreadsheet_text)
+    )
+    return (
+        cells.rename_axis(index=as_spreadsheet_text, columns=as_spreadsheet_text)
+        .to_csv(index=index)
+        .encode("utf-8-sig")
+    )
 
 
 def csv_button(table: pd.DataFrame, name: str, *, index: bool = False, label: str = "Download CSV") -> None:
@@ -128,7 +137,3 @@ def _hold(key: str, chosen: T, spelled: str | None) -> T:
     elif st.query_params.get(key) != spelled:
         st.query_params[key] = spelled
     return chosen
-
-
-def _as_text(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS) else cell

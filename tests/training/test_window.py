@@ -100,7 +100,7 @@ def test_the_past_does_change_the_read_out(trained, tmp_path_factory):
 
 def test_a_stay_with_too_many_events_is_refused_before_any_work(trained):
     workspace, model, _ = trained
-    hours = np.linspace(0, 40, 12_001)
+    hours = np.arange(12_001) / 300
     long = pd.DataFrame({"patient_id": "s0000", "hour": hours, "variable": "A", "value": 1.0})
     draft = replace(DRAFT, observations=pd.concat([DRAFT.observations, long]))
     cohort, steps = workspace.add_cohort("long", draft), []

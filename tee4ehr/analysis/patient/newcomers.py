@@ -45,10 +45,17 @@ class Newcomer:
 
 
 def read_newcomer(
-    cohort: Cohort, path: Path, patient_id: str | None = None, facts: Path | None = None
+    cohort: Cohort,
+    path: Path,
+    patient_id: str | None = None,
+    facts: Path | None = None,
+    within: Path | None = None,
 ) -> Newcomer:
-    """From any file that can be imported. The stay counts as going on, and its outcome is not read."""
-    with tempfile.TemporaryDirectory() as scratch:
+    """From any file that can be imported. The stay counts as going on, and its outcome is not read.
+
+    Its files pass through a temporary folder `within` a workspace's scratch, or else in the system's.
+    """
+    with tempfile.TemporaryDirectory(dir=within) as scratch:
         given = write_cohort(read(path, options=ImportOptions(patients=facts)), Path(scratch, "given"))
         if patient_id is None and len(given) > 1:
             raise InputError(f"'{path.name}' holds {len(given):,} stays. Say which, or give one stay's file.")

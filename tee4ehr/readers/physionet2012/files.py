@@ -33,7 +33,8 @@ def find_files(path: Path, progress: Progress) -> tuple[dict[str, Record], list[
         for member, content in members(source, RECORD):
             named = next(filter(None, map(SET.match, reversed((source / member).parts[-4:]))), None)
             record = Record(named[1].lower() if named else None, content)
-            if records.setdefault(member.stem, record).content.split() != content.split():
+            first = records.setdefault(member.stem, record)
+            if first is not record and first.content.split() != content.split():
                 raise InputError(f"There are two different files called {member.name}. Keep one of them.")
     if not records:
         raise InputError(f"'{path.name}' holds no stays. Each should be a file such as 132539.txt.")

@@ -14,6 +14,7 @@ from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.cohort import Cohort
 from tee4ehr.ui.sharing import csv_button
 from tee4ehr.ui.text import literal
+from tee4ehr.workspace.access import served_workspace
 
 LARGEST_FILE = 20  # MB
 OPEN, FILE, FACTS, WHICH, REFUSAL = (
@@ -57,11 +58,14 @@ def offer(results: Prepared, shown: Patient) -> None:
 
 def _read(cohort: Cohort) -> None:
     state = st.session_state
-    with tempfile.TemporaryDirectory() as scratch:
+    workspace = served_workspace(st.get_option("server.address"))
+    with tempfile.TemporaryDirectory() if workspace.read_only else workspace.scratch() as scratch:
         try:
             file = _saved(state[FILE], Path(scratch, "file"))
             facts = _saved(state[FACTS], Path(scratch, "facts")) if state[FACTS] else None
-            state[_key(cohort)] = read_newcomer(cohort, file, state[WHICH].strip() or None, facts)
+            state[_key(cohort)] = read_newcomer(
+                cohort, file, state[WHICH].strip() or None, facts, Path(scratch)
+            )
             state[OPEN], state["hour"] = False, None
         except InputError as error:
             state[REFUSAL] = str(error)
