@@ -42,7 +42,7 @@ def write_meds(cohort: Cohort, folder: Path, progress: Progress) -> None:
 
 
 def _stays(cohort: Cohort) -> pd.DataFrame:
-    """Each stay's subject, split and start. Undated stays of one person follow each other, one with the outcome last."""
+    """Each stay's subject, split and start. A person's undated stays follow each other, any with the outcome last."""
     patients = cohort.patients
     person = patients["person_id"].astype("str") if "person_id" in patients else patients["patient_id"]
     whole_numbers = person.str.fullmatch(r"0|[1-9][0-9]{0,17}").all()

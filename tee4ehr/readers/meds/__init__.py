@@ -66,6 +66,7 @@ def _found(
         label = "had the outcome"
         labels.add_records(records, table, options.look_back)
     table, columns = facts.with_facts(records, table)
+    records.database.execute("DROP TABLE events")
     roles = files.roles(path, records.ledger)
     if len(roles):
         table["split"] = table["person_id"].map(roles)

@@ -20,11 +20,12 @@ KINDS = {
     "discharge": r"(HOSPITAL[_ ])?DISCHARGE(//.*)?",
     "icu_admission": r"(ICU|UNIT)[_ ]ADMISSION(//.*)?",
     "icu_discharge": r"(ICU|UNIT)[_ ]DISCHARGE(//.*)?",
+    "leaving": r"TRANSFER_TO//discharge(//.*)?",
     "diagnoses": r"(DIAGNOSIS//)?ICD/*(?P<version>9|10)(CM)?/+(?P<token>[\w.]+)",
     "procedures": r"(PROCEDURE//ICD/*|ICD(?=9PROC|10PCS))(?P<version>9|10)(PROC|PCS)?/+(?P<token>[\w.]+)",
     "other_diagnoses": r"(DIAGNOS[IE]S|DX|CONDITION)/+(?P<token>.+)",
     "billing": r"(DRG|HCPCS)//.*",
-    "prescriptions": r"(MEDICATION|DRUG|PRESCRIPTION)//((START|STOP)//)?(?P<token>.+?)(//.*)?",
+    "prescriptions": r"(MEDICATION|DRUG|PRESCRIPTION)//(?!.*//not )((START|STOP)//)?(?P<token>.+?)(//.*)?",
 }
 """The first that fits counts. Any other code is a `measurement`."""
 PATTERNS = {kind: re.compile(pattern, re.IGNORECASE | re.DOTALL) for kind, pattern in KINDS.items()}
@@ -52,7 +53,7 @@ MIMIC_VITALS = {
 
 
 def sort_codes(records: Records, described: dict[str, str], mimic: bool) -> tuple[Variable, ...]:
-    """Makes the views `coded`, of all events with their code's `kind`, and `measured`, of the observations."""
+    """Makes the views `classed`, of all events with their code's `kind`, and `measured`, of the observations."""
     database, rows, variables = records.database, [], {}
     for (code,) in database.sql("SELECT DISTINCT code FROM events ORDER BY code").fetchall():
         kind, parts = _kind(code)
@@ -75,7 +76,7 @@ def sort_codes(records: Records, described: dict[str, str], mimic: bool) -> tupl
             WHEN 'icu_admission' THEN {tokens.word("coalesce(nullif(split_part(code, '//', 2), ''), 'ICU')")}
             ELSE {tokens.word("token")}
         END;
-        CREATE VIEW coded AS FROM events JOIN codes USING (code);
+        CREATE VIEW classed AS FROM events JOIN codes USING (code);
         CREATE VIEW measured AS
         SELECT subject_id::VARCHAR AS person, hadm_id, icustay_id, time AS stamp, variable, numeric_value AS value,
             coalesce(own_unit, unit) AS unit, if(numeric_value IS NULL, nullif(text_value, '___'), NULL) AS text,
@@ -83,7 +84,7 @@ def sort_codes(records: Records, described: dict[str, str], mimic: bool) -> tupl
                 WHEN kind = 'billing' THEN 'billing code, known only at discharge'
                 WHEN charted AND numeric_value IS NULL THEN '{NO_NUMBER}'
             END AS problem
-        FROM coded WHERE kind IN ('measurement', 'prescriptions', 'billing') AND time IS NOT NULL
+        FROM classed WHERE kind IN ('measurement', 'prescriptions', 'billing') AND time IS NOT NULL
         """
     )
     return tuple(
@@ -99,14 +100,14 @@ def _kind(code: str) -> tuple[str, dict[str, str]]:
 
 
 def _variable(code: str, description: str, mimic: bool) -> tuple[Variable, str | None]:
-    """With its unit, if the code holds one. MIMIC-IV's items are named as in its own tables, and only labs are events."""
+    """With the code's unit, if any. MIMIC-IV's items are named as in its own tables, and only labs are events."""
     label = shorten(re.sub(r" \[.*?\]", "", description.partition("\n")[0]), 48, placeholder="…")
     if mimic and (found := MIMIC_ITEM.fullmatch(code)):
         item, is_lab = found["item"], int(found["item"]) < FIRST_CHARTED_ITEM
         unit = None if found["unit"].strip() in ("UNK", "") else found["unit"]
         return Variable(name=item, label=MIMIC_VITALS.get(item, label), event=is_lab), unit
     vital = code.upper().startswith("VITAL") or any(map(is_vital, [*code.split("//"), description]))
-    return Variable(name=code, label=label, event=not (mimic or vital)), None
+    return Variable(name=" ".join(code.split()), label=label, event=not (mimic or vital)), None
 
 
 def _plain(name: str) -> str:

@@ -42,4 +42,5 @@ def restore(root: Path, records: Records) -> pd.DataFrame:
         pd.read_parquet(root / STAYS),
         records.database.sql("SELECT DISTINCT stay_id FROM events").df(),
     )
+    records.database.execute("DROP TABLE events")
     return stays[stays["patient_id"].isin(there["stay_id"])]

@@ -30,7 +30,7 @@ def with_facts(records: Records, stays: pd.DataFrame) -> tuple[pd.DataFrame, dic
     )
     stays = _with_tokens(records, stays)
     births = records.database.sql(
-        "SELECT subject_id::VARCHAR, min(time) FROM coded WHERE kind = 'birth' GROUP BY 1"
+        "SELECT subject_id::VARCHAR, min(time) FROM classed WHERE kind = 'birth' GROUP BY 1"
     ).fetchall()
     born = pd.Series(dict(births), dtype="M8[us]").reindex(stays["person_id"]).set_axis(stays.index)
     stays["age"] = ((stays["admitted"] - born) / YEAR).round(1)
@@ -67,7 +67,7 @@ def _timeless(records: Records) -> list[tuple[str, pd.Series, Column]]:
             lower(if(number IS NULL, split_part(code, '//', 1), replace(code, '//', ' '))) AS name,
             coalesce(nullif(regexp_extract(code, '//(.*)', 1), ''), text_value, 'yes') AS level,
             {tokens.word("level")} AS token
-        FROM coded WHERE time IS NULL AND kind IN ('measurement', 'prescriptions') ORDER BY ALL"""
+        FROM classed WHERE time IS NULL AND kind IN ('measurement', 'prescriptions') ORDER BY ALL"""
     ).df()
     names = rows["name"].value_counts().index
     records.ledger.note(

@@ -46,7 +46,7 @@ def labelled_stays(
     """
     labels = _read(files)
     first = records.database.sql(
-        "SELECT subject_id::VARCHAR, min(time) FILTER (kind <> 'birth') FROM coded GROUP BY 1"
+        "SELECT subject_id::VARCHAR, min(time) FILTER (kind <> 'birth') FROM classed GROUP BY 1"
     ).fetchall()
     began = pd.Series(dict(first), dtype="M8[us]")
     known = labels["person_id"].isin(began.index)
@@ -80,9 +80,9 @@ def labelled_stays(
 
 def add_records(records: Records, stays: pd.DataFrame, look_back: float) -> None:
     """A row counts in every stay that it falls into. Only an admission has a look-back."""
-    opens = stays["admitted"] - stays.pop("early") * pd.Timedelta(hours=look_back)
-    store(records.database, "spans", stays[["patient_id", "person_id", "discharged"]].assign(opens=opens))
-    joined = "measured LEFT JOIN spans ON person = person_id AND stamp BETWEEN opens AND discharged"
+    opens = stays["admitted"] - stays.pop("early").astype(int) * pd.Timedelta(hours=look_back)
+    store(records.database, "labelled", stays[["patient_id", "person_id", "discharged"]].assign(opens=opens))
+    joined = "measured LEFT JOIN labelled ON person = person_id AND stamp BETWEEN opens AND discharged"
     if single(records.database, f"SELECT count(*) FROM (FROM {joined} LIMIT {MOST_ROWS + 1})")[0] > MOST_ROWS:
         raise InputError(
             f"The labels' stays overlap so much that they hold over {MOST_ROWS:,} rows, which is the limit. "

@@ -19,7 +19,7 @@ def find_stays(records: Records, wanted: str | None, *, needed: bool) -> tuple[p
     """
     database = records.database
     deaths = database.sql(
-        "SELECT subject_id::VARCHAR AS person_id, min(time) AS death FROM coded WHERE kind = 'death' GROUP BY 1"
+        "SELECT subject_id::VARCHAR AS person_id, min(time) AS death FROM classed WHERE kind = 'death' GROUP BY 1"
     ).df()
     death = deaths.astype({"person_id": "str", "death": "M8[us]"}).set_index("person_id")["death"]
     hospital, icu = (_spans(database, prefix, death) for prefix in IDS)
@@ -53,7 +53,7 @@ def _spans(database: DuckDBPyConnection, prefix: str, death: pd.Series) -> pd.Da
     starts, ends = (
         database.sql(
             f"""SELECT subject_id::VARCHAR AS person_id, time, {IDS[prefix]} AS id, min(code) AS code
-            FROM coded WHERE kind = '{prefix}{kind}' AND time IS NOT NULL GROUP BY ALL ORDER BY time, 1, id"""
+            FROM classed WHERE kind = '{prefix}{kind}' AND time IS NOT NULL GROUP BY ALL ORDER BY time, 1, id"""
         )
         .df()
         .astype({"person_id": "str", "time": "M8[us]", "id": "str", "code": "str"})
