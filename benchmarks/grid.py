@@ -25,7 +25,7 @@ from filelock import FileLock, Timeout
 from tee4ehr.analysis.evaluation import evaluate
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.splits import TEST, TRAIN
-from tee4ehr.readers import read
+from tee4ehr.readers import ImportOptions, read
 from tee4ehr.training import metrics
 from tee4ehr.training.models import Model
 from tee4ehr.training.options import Options
@@ -110,7 +110,7 @@ def run(workspace: Workspace, data: Path, task: Task) -> dict[str, Any]:
     folder, protocol = SOURCES[task.cohort]
     with FileLock(workspace.folder("grid") / f"{task.cohort}.lock"):
         if not workspace.find("cohort", task.cohort):
-            workspace.add_cohort(task.cohort, read(data / folder, protocol=protocol))
+            workspace.add_cohort(task.cohort, read(data / folder, options=ImportOptions(protocol=protocol)))
     cohort, start = workspace.cohort(task.cohort), time.process_time()
     splits = {"splits": data / folder / "raindrop_splits.csv", "split": task.split} if task.split else {}
     options = Options(**task.options, **splits)

@@ -2,11 +2,18 @@
 
 import streamlit as st
 
-from tee4ehr.ui.data import cohort_list, download_list, import_form
+from tee4ehr.ui import guide
+from tee4ehr.ui.data import cohort_list, download_list
 from tee4ehr.ui.jobs import READ_ONLY
 from tee4ehr.ui.shell import start_page
 
-page = start_page("Data", mark=False)
+under_way = guide.held()
+page = start_page("Data", heading="Import your data" if under_way else None, mark=False)
+if under_way:
+    guide.show_guide(page, under_way)
+    st.stop()
+
+busy = guide.follow_import(page)
 have, add = st.columns([6, 5], gap="medium")
 
 with have:
@@ -22,4 +29,4 @@ with add:
         with public:
             download_list(page)
         with own:
-            import_form(page)
+            guide.source_form(page, busy=busy)

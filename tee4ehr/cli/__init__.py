@@ -9,6 +9,7 @@ from tee4ehr.cli import (
     drift,
     export,
     groups,
+    importing,
     maps,
     models,
     patient,
@@ -23,7 +24,21 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (app, data, export, models, tune, card, results, patient, subgroups, groups, maps, drift):
+for group in (
+    app,
+    data,
+    importing,
+    export,
+    models,
+    tune,
+    card,
+    results,
+    patient,
+    subgroups,
+    groups,
+    maps,
+    drift,
+):
     cli.add_typer(group.commands)
 
 

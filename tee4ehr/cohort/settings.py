@@ -95,3 +95,4 @@ class Manifest(Frozen):
     outcome_rate: float | None
     dropped: dict[str, int]
     notes: tuple[str, ...] = ()
+    merge: float = 0.0

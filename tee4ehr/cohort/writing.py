@@ -50,6 +50,10 @@ class Draft:
     """What the reader decided or noticed, in sentences."""
     proposed_merge: float = 0.0
     """The minutes over which panels seem to be stamped."""
+    merge: float = 0.0
+    """The minutes within which they were merged."""
+    kept_out: dict[str, str] = field(default_factory=dict)
+    """Why a patient column is no input."""
 
 
 def write_cohort(draft: Draft, folder: Path) -> Cohort:
@@ -79,6 +83,7 @@ def write_cohort(draft: Draft, folder: Path) -> Cohort:
         outcome_rate=patients["outcome"].mean() if patients["outcome"].notna().any() else None,
         dropped={reason: rows for reason, rows in draft.dropped.items() if rows},
         notes=tuple(draft.notes),
+        merge=draft.merge,
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     return Cohort(folder)

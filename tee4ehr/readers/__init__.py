@@ -8,7 +8,7 @@ from drift.errors import InputError
 from drift.progress import Progress, silent
 from tee4ehr.cohort import Draft
 from tee4ehr.cohort.database import enough_room
-from tee4ehr.readers import easytpp, long_table, meds, mimic, physionet2012, physionet2019
+from tee4ehr.readers import easytpp, meds, mimic, physionet2012, physionet2019, tables
 from tee4ehr.readers.assembly.variables import chosen_events
 from tee4ehr.readers.options import ImportOptions, flag
 
@@ -16,7 +16,7 @@ __all__ = ["ImportOptions", "read", "reader_for", "takes"]
 
 FIXED = (physionet2012, physionet2019, easytpp)
 """Formats that leave nothing to map. Each has `LOOKS_LIKE`, `recognises(path)` and `read(path, progress)`."""
-FORMATS = (mimic, meds, *FIXED, long_table)
+FORMATS = (mimic, meds, *FIXED, tables)
 """The others also have `TAKES`, the options that they know, and `read(path, progress, options, scratch)`."""
 DEFAULTS = ImportOptions()
 

@@ -3,18 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from drift.errors import InputError
-from tee4ehr.cohort.settings import Frozen
 
 LOOK_BACK = 12.0
 
 
-class ImportOptions(Frozen):
+class ImportOptions(BaseModel):
     """None leaves the choice to the reader. Each reader lists the options that it takes in `TAKES`."""
 
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     patients: Path | None = None
     """The table with one row per stay."""
@@ -41,6 +40,8 @@ class ImportOptions(Frozen):
     outcome_values: tuple[str, ...] = ()
     """The words in the outcome column that mean it happened."""
     outcome_label: str | None = None
+    one_stay: bool = False
+    """Whether a table without an id is one stay, as a new patient's file is."""
     protocol: str | None = None
     stays: Literal["admissions", "icu"] | None = None
     """What one stay is, in MIMIC-IV and MEDS."""

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from tee4ehr.cohort import write_cohort
-from tee4ehr.readers import physionet2019, read
+from tee4ehr.readers import ImportOptions, physionet2019, read
 from tee4ehr.readers.physionet2019.dictionary import FIELDS, HEADER, MEASUREMENTS
 
 

@@ -2,12 +2,14 @@
 
 import math
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from drift.dates import AmbiguousDates
 from drift.errors import InputError
 from drift.tables import as_text
 from tee4ehr.analysis.neighbors import admission_columns
@@ -15,7 +17,8 @@ from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.summary import amount, latest_values, with_unit
 from tee4ehr.cohort import Cohort, Draft, Stays, write_cohort
-from tee4ehr.readers import ImportOptions, read
+from tee4ehr.readers import ImportOptions, read, reader_for, takes
+from tee4ehr.readers.assembly.stays import FROM_FIRST_ROW
 from tee4ehr.training.inputs import places, same_unit
 from tee4ehr.training.models import Model
 
@@ -56,17 +59,18 @@ def read_newcomer(
     Its files pass through a temporary folder `within` a workspace's scratch, or else in the system's.
     """
     with tempfile.TemporaryDirectory(dir=within) as scratch:
-        given = write_cohort(read(path, options=ImportOptions(patients=facts)), Path(scratch, "given"))
+        given = write_cohort(_read(path, facts, cohort.manifest.merge), Path(scratch, "given"))
         if patient_id is None and len(given) > 1:
             raise InputError(f"'{path.name}' holds {len(given):,} stays. Say which, or give one stay's file.")
         row = 0 if patient_id is None else _row(given, patient_id, path)
         notes = [f"{rows:,} left out: {reason}." for reason, rows in given.manifest.dropped.items()]
+        notes += [note for note in given.manifest.notes if FROM_FIRST_ROW in note]
         stay = given.stays([row])
         observations = _observations(cohort, given, stay, notes)
         if (window := cohort.settings.window) and observations["hour"].min() > window:
             raise InputError(
                 f"'{path.name}' has no observation in the first {window:g} hours, which are what is matched. "
-                "The time must be in hours since admission."
+                "The time must be a timestamp, or hours since admission."
             )
         table = _facts(cohort, given.patients.iloc[[row]], notes)
         observations["patient_id"] = table["patient_id"].iloc[0]
@@ -94,6 +98,23 @@ def place_on_map(pool: Pool, patient: Patient, rows: np.ndarray, layout: np.ndar
     return place
 
 
+def _read(path: Path, facts: Path | None, merge: float) -> Draft:
+    """Panels are merged as the cohort's were. Dates such as 03/04/2024 are read the way that makes the stay shortest."""
+    if "one_stay" not in takes(reader_for(path)):
+        return read(path, options=ImportOptions(patients=facts))
+    options = ImportOptions(patients=facts, one_stay=True, merge=merge)
+    try:
+        return read(path, options=options)
+    except AmbiguousDates as error:
+        drafts = []
+        for each in error.formats:
+            with suppress(InputError):
+                drafts.append(read(path, options=options.model_copy(update={"time_format": each})))
+        if not drafts:
+            raise
+        return min(drafts, key=lambda draft: (sum(draft.dropped.values()), draft.patients["end_hour"].sum()))
+
+
 def _row(given: Cohort, patient_id: str, path: Path) -> int:
     if not (given.patients["patient_id"] == patient_id).any():
         raise InputError(f"'{path.name}' has no patient '{patient_id}'.")
@@ -106,6 +127,8 @@ def _observations(cohort: Cohort, given: Cohort, stay: Stays, notes: list[str]) 
     names = [each.name for each in theirs]
     place = places([each.name for each in ours], names)
     place = np.where(place >= 0, place, places([each.title for each in ours], names))
+    by_unit = places([each.name for each in ours], [f"{each.name} ({each.unit})" for each in theirs])
+    place = np.where(place >= 0, place, by_unit)
     other_unit = np.array(
         [at >= 0 and not same_unit(ours[at].unit, each.unit) for at, each in zip(place, theirs, strict=True)]
     )

@@ -69,7 +69,16 @@ def assemble(
     label = options.outcome_label or known.outcome_label
     settings = known.model_copy(update={"variables": variables, "window": window, "outcome_label": label})
     observations = _streamed(records, query)
-    return Draft(patients, observations, settings, ledger.dropped, ledger.examples, ledger.notes, proposed)
+    return Draft(
+        patients,
+        observations,
+        settings,
+        ledger.dropped,
+        ledger.examples,
+        ledger.notes,
+        proposed,
+        options.merge or 0,
+    )
 
 
 def _drop_repeats(records: Records) -> None:

@@ -3,26 +3,30 @@
 import numpy as np
 from duckdb import DuckDBPyConnection
 
+from tee4ehr.cohort.stays import run_starts
 from tee4ehr.readers.assembly.records import Ledger, single
 
-TOLERANCES = (1, 2, 3, 5, 10, 15)
+TOLERANCES = (1, 2, 3, 5, 10, 15, 20, 30)
+CLOSE = 10.001  # minutes
 SAMPLE_STAYS = 5000
 SLACK = 1e-6  # hours; keeps a gap of exactly the tolerance inside it
 STAMPS = "SELECT DISTINCT number, hour FROM kept JOIN variables USING (code) WHERE event"
 
 
 def propose_merge(database: DuckDBPyConnection) -> float:
-    """The minutes after which short gaps between events die out, or 0 where there is no heap of short gaps."""
+    """The minutes that nearly all clusters of close stamps span, or 0 where short gaps don't heap up."""
     every = 1 + single(database, "SELECT count(*) FROM stays")[0] // SAMPLE_STAYS
-    minutes = database.sql(
-        f"""SELECT 60 * (hour - lag(hour) OVER (PARTITION BY number ORDER BY hour) - {SLACK}) AS gap
-        FROM ({STAMPS} AND number % {every} = 0) QUALIFY gap IS NOT NULL"""
-    ).fetchnumpy()["gap"]
-    short = np.count_nonzero(minutes <= TOLERANCES[-1])
-    beyond = np.count_nonzero(minutes <= 2 * TOLERANCES[-1]) - short
-    if short < max(5, 0.15 * len(minutes), 4 * beyond):
+    stamps = database.sql(f"{STAMPS} AND number % {every} = 0 ORDER BY ALL").fetchnumpy()
+    minute = 60 * np.asarray(stamps["hour"])
+    gap = np.where(run_starts(np.asarray(stamps["number"])), np.inf, np.diff(minute, prepend=0))
+    short = np.count_nonzero(gap <= CLOSE)
+    beyond = np.count_nonzero(gap <= 2 * CLOSE) - short
+    if short < max(5, 0.15 * len(gap), 4 * beyond):
         return 0.0
-    return float(next(t for t in TOLERANCES if np.count_nonzero(minutes <= t) >= 0.99 * (short - beyond)))
+    first = np.flatnonzero(gap > CLOSE)
+    spans = np.maximum.reduceat(minute, first) - minute[first]
+    needed = np.quantile(spans, 0.97) - 60 * SLACK
+    return float(next((tolerance for tolerance in TOLERANCES if tolerance >= needed), 0))
 
 
 def merged(database: DuckDBPyConnection, minutes: float, window: float | None, ledger: Ledger) -> str:

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 from drift.errors import InputError
 from tee4ehr.readers.assembly.records import Ledger, Records
 
+FROM_FIRST_ROW = "Stays without an admission time, timed from their first row"
 HOUR = pd.Timedelta(hours=1)
 
 
@@ -38,9 +39,7 @@ def list_stays(records: Records, listed: pd.DataFrame | None, listed_only: bool)
         if found.notna().any():
             if name == "admitted":
                 lacking = found.notna() & (stays[name].isna() if name in stays else True)
-                records.ledger.note(
-                    lacking.sum(), "Stays without an admission time, timed from their first row"
-                )
+                records.ledger.note(lacking.sum(), FROM_FIRST_ROW)
             stays[name] = stays[name].fillna(found) if name in stays else found
     return stays
 

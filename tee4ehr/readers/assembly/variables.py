@@ -82,6 +82,11 @@ def name_variables(
     return tuple(_variable(row, described.get(row["test"])) for row in table.to_dict("records"))
 
 
+def without_unit(name: str, unit: str) -> str:
+    """The test's own name, where a variable is named for one of its several units."""
+    return name.removesuffix(f" ({unit or NO_UNIT})")
+
+
 def is_vital(name: str) -> bool:
     return re.sub(r"\(.*\)|[\W_]", "", name.casefold()) in VITALS
 

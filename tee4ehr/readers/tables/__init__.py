@@ -1,1 +1,135 @@
-"""Long and wide tables."""
+"""A hospital's own export: long or wide tables of observations, and optionally a table of the stays."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from drift.errors import InputError
+from drift.progress import Progress, part
+from drift.tables import as_text, read_batches
+from drift.tables.clocks import Clock
+from tee4ehr.cohort import Draft
+from tee4ehr.readers import assembly
+from tee4ehr.readers.options import ImportOptions
+from tee4ehr.readers.tables import exported
+from tee4ehr.readers.tables.layout import Layout, Table, check, lay_out, tables_in
+from tee4ehr.readers.tables.observations import ONE_STAY, add_observations, time_cells
+from tee4ehr.readers.tables.patients import one_row_each, read_stays, with_facts
+from tee4ehr.readers.tables.roles import IDS, OF_STAYS
+
+LOOKS_LIKE = "a long or wide table (CSV, Excel or Parquet), or a folder of such tables"
+TAKES = assembly.TAKES | {
+    "patients",
+    "map",
+    "time_format",
+    "time_zone",
+    "inputs",
+    "outcome_values",
+    "one_stay",
+}
+MAX_STAYS = 5_000_000
+
+
+def recognises(path: Path) -> bool:
+    return bool(tables_in(path))
+
+
+def read(path: Path, progress: Progress, options: ImportOptions, scratch: Path | None) -> Draft:
+    progress(0, "Looking at the columns")
+    layout = lay_out(path, options)
+    check(layout, options.one_stay)
+    if not all(table.roles.keys() & IDS for table in layout.tables):
+        for table in layout.tables:
+            table.roles = {role: column for role, column in table.roles.items() if role not in IDS}
+    records, clock = assembly.Records(scratch), _clock(layout, options)
+    notes = records.ledger.notes
+    notes += [table.describe() for table in layout.tables]
+    stays = None if layout.patients is None else _listed(layout.patients, clock, options)
+    for number, table in enumerate(layout.observations):
+        ids, share = _ids(table, stays), 0.6 / len(layout.observations)
+        reading = part(progress, number * share, (number + 1) * share)
+        cells = add_observations(records, table, ids, clock, options, reading)
+        if table.facts or table.roles.keys() & OF_STAYS:
+            stays = _with_own_facts(stays, table, cells, ids, clock, options, notes)
+    known = layout.settings or assembly.NOTHING_KNOWN
+    draft = assembly.assemble(records, stays, options, known, part(progress, 0.6, 1))
+    if layout.settings and not (options.ignore or options.rename or options.min_stays > 1):
+        variables = exported.restored(layout.settings, draft.settings.variables)
+        draft = replace(draft, settings=draft.settings.model_copy(update={"variables": variables}))
+    return with_facts(draft, options, layout.settings)
+
+
+def _clock(layout: Layout, options: ImportOptions) -> Clock:
+    clock = Clock(options.time_format, options.time_zone)
+    columns = [time_cells(table, table.sample) for table in layout.observations]
+    for table in layout.tables:
+        columns += [
+            table.sample[table.roles[role]] for role in ("admitted", "discharged") if role in table.roles
+        ]
+    clock.meet(*columns)
+    return clock
+
+
+def _listed(table: Table, clock: Clock, options: ImportOptions) -> pd.DataFrame:
+    """The patient table. Where it names only persons, each of their admissions gets an id."""
+    batches, rows = [], 0
+    for batch in read_batches(table.path):
+        batches.append(batch)
+        if (rows := rows + len(batch)) > MAX_STAYS or rows * batch.shape[1] > 20 * MAX_STAYS:
+            raise InputError(f"'{table.path.name}' is past the limit of {MAX_STAYS:,} stays of 20 columns.")
+    stays = read_stays(table, pd.concat(batches), clock, options)
+    if not table.roles.keys() & IDS:
+        if len(stays) > 1:
+            raise InputError(f"'{table.path.name}' has several rows, so both files need a patient_id.")
+        return stays.assign(patient_id=ONE_STAY)
+    own = "patient_id" if "patient_id" in stays else "person_id"
+    if stays[own].isna().any():
+        raise InputError(f"Row {stays[own].isna().idxmax()} of '{table.path.name}' has no {own}.")
+    again = stays[own].duplicated(keep=False)
+    readmitted = again.any() and "admitted" in stays and not stays.duplicated([own, "admitted"]).any()
+    if own == "person_id" or (readmitted and "person_id" not in stays):
+        person = stays[own]
+        turn = stays.groupby(own)["admitted"].rank().astype("Int64").astype("str") if readmitted else ""
+        stays = stays.assign(
+            person_id=person, patient_id=person.mask(again & readmitted, person + "-" + turn)
+        )
+        stays.attrs["ids are made"] = True
+    return stays
+
+
+def _ids(table: Table, stays: pd.DataFrame | None) -> dict[str, str]:
+    """The columns that give the records' `stay` and `person`."""
+    stay, person = (table.roles.get(role) for role in IDS)
+    if stays is not None and stays.attrs.get("ids are made"):
+        stay, person = None, person or stay
+    can_link = stays is not None and {"person_id", "admitted"} <= set(stays)
+    if stay is None and person is not None and not can_link:
+        if stays is not None and "person_id" in stays and not stays["person_id"].equals(stays["patient_id"]):
+            raise InputError(
+                f"'{table.path.name}' names only the person, so the patient table needs each admission's time. "
+                "Say which column has it with --map admitted=COLUMN."
+            )
+        stay = person
+    return {role: column for role, column in (("stay", stay), ("person", person)) if column}
+
+
+def _with_own_facts(
+    stays: pd.DataFrame | None,
+    table: Table,
+    cells: pd.DataFrame,
+    ids: dict[str, str],
+    clock: Clock,
+    options: ImportOptions,
+    notes: list[str],
+) -> pd.DataFrame | None:
+    """Adds what a table of observations says about its stays, and the patient table doesn't."""
+    if ids and "stay" not in ids:
+        notes.append(f"'{table.path.name}' names only the person, so its facts about stays are not read.")
+        return stays
+    own = read_stays(table, cells, clock, options)
+    own["patient_id"] = as_text(cells[ids["stay"]]) if ids else ONE_STAY
+    if stays is None:
+        return one_row_each(own, notes)
+    new = [name for name in own if name == "patient_id" or name not in stays]
+    return stays.merge(one_row_each(own[new], notes), how="left") if len(new) > 1 else stays

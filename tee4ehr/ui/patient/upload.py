@@ -39,12 +39,12 @@ def offer(results: Prepared, shown: Patient) -> None:
         return
     with popover:
         st.caption(
-            "A table with the columns `patient_id`, `time` (hours since admission), `variable` and `value`, "
-            "or one PhysioNet record. It is matched without retraining, and not stored."
+            "A table with the columns `time` (a timestamp, or hours since admission), `variable` and `value`, "
+            "a wide table, or one PhysioNet record. It is matched without retraining, and not stored."
         )
         st.file_uploader("Observations", key=FILE, max_upload_size=LARGEST_FILE)
         with st.expander("Facts at admission, or one stay of several"):
-            columns = literal(", ".join(["patient_id", *cohort.settings.inputs]))
+            columns = literal(", ".join(["admitted", *cohort.settings.inputs]))
             st.file_uploader(f"A table with the columns {columns}", key=FACTS, max_upload_size=LARGEST_FILE)
             st.text_input("Which stay, if the file holds several", key=WHICH)
         if refusal := st.session_state.pop(REFUSAL, None):

@@ -1,0 +1,198 @@
+"""Importing a user's own data."""
+
+import csv
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from drift.errors import InputError
+from tee4ehr.cli.console import Force, Json, number, show, working
+
+if TYPE_CHECKING:
+    from tee4ehr.analysis.importing import Preview
+    from tee4ehr.cohort import Cohort
+
+commands = typer.Typer()
+LISTED_VARIABLES = 60
+
+
+def _option(metavar: str, text: str, panel: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel=panel)
+
+
+@commands.command("import")
+def import_command(
+    path: Annotated[
+        Path,
+        typer.Argument(
+            help="A long or wide table or a folder of them, MIMIC-IV, MEDS, PhysioNet 2012 or 2019, or EasyTPP's JSON."
+        ),
+    ],
+    name: Annotated[str | None, typer.Option(metavar="COHORT", help="What to call the cohort.")] = None,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Show what would be stored, and store nothing.")
+    ] = False,
+    mapping: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Start from these saved options.")
+    ] = None,
+    save_mapping: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the options as JSON.")
+    ] = None,
+    patients: Annotated[Path | None, _option("FILE", "The table with one row per stay.", "Columns")] = None,
+    roles: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--map",
+            metavar="ROLE=COLUMN",
+            help="Roles: patient_id, person_id, time, date, variable, value, unit, result_time, admitted, "
+            "discharged, outcome, outcome_time, site.",
+            rich_help_panel="Columns",
+        ),
+    ] = None,
+    inputs: Annotated[
+        str | None, _option("A,B", "The patient columns that a model reads.", "Columns")
+    ] = None,
+    ignore: Annotated[str | None, _option("A,B", "Columns and variables to leave out.", "Columns")] = None,
+    outcome_values: Annotated[
+        str | None, _option("A,B", "The words that mean it happened.", "Columns")
+    ] = None,
+    outcome_label: Annotated[str | None, _option("TEXT", "Such as 'died in hospital'.", "Columns")] = None,
+    window: Annotated[float | None, _option("HOURS", "Models read no further than this.", "Time")] = None,
+    time_format: Annotated[
+        str | None, _option("F", "As strptime, or hours, minutes, seconds, days, excel or unix.", "Time")
+    ] = None,
+    time_zone: Annotated[
+        str | None, _option("ZONE", "Of local times, such as Europe/Berlin.", "Time")
+    ] = None,
+    merge: Annotated[float | None, _option("MINUTES", "Stamps this close are one panel.", "Time")] = None,
+    look_back: Annotated[
+        float | None, _option("HOURS", "How long before admission a row still counts. Default: 12.", "Time")
+    ] = None,
+    events: Annotated[str | None, _option("A,B", "Default: all variables but vitals.", "Variables")] = None,
+    rename: Annotated[list[str] | None, _option("OLD=NEW", "Merges a renamed test.", "Variables")] = None,
+    convert: Annotated[
+        list[str] | None, _option("'NAME (UNIT)=FACTOR'", "Converts into the test's other unit.", "Variables")
+    ] = None,
+    min_stays: Annotated[
+        int | None, _option("N", "Leaves out variables of fewer stays.", "Variables")
+    ] = None,
+    protocol: Annotated[
+        str | None,
+        _option(
+            "landmark|published", "PhysioNet 2019: predict at hour 12, or at each record's end.", "Formats"
+        ),
+    ] = None,
+    stays: Annotated[
+        str | None, _option("admissions|icu", "MIMIC-IV and MEDS: what one stay is.", "Formats")
+    ] = None,
+    labels: Annotated[
+        Path | None, _option("PATH", "MEDS: a task's label file, or its folder.", "Formats")
+    ] = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Import patient records as a cohort. The format is recognised from the path."""
+    from tee4ehr.analysis import importing
+    from tee4ehr.readers import ImportOptions
+    from tee4ehr.workspace.store import Workspace
+
+    with working() as progress:
+        if name is None and not preview:
+            raise InputError("Give the cohort a name with --name, or only look at it with --preview.")
+        saved = ImportOptions.from_mapping(mapping.read_bytes()) if mapping else ImportOptions()
+        given = {
+            "patients": patients,
+            "map": _over(saved.map, _pairs("--map", roles)),
+            "rename": saved.rename | _pairs("--rename", rename),
+            "convert": saved.convert | _pairs("--convert", convert),
+            "inputs": _names(inputs),
+            "ignore": _names(ignore),
+            "events": _names(events),
+            "outcome_values": _names(outcome_values),
+            "outcome_label": outcome_label,
+            "window": window,
+            "time_format": time_format,
+            "time_zone": time_zone,
+            "merge": merge,
+            "look_back": look_back,
+            "min_stays": min_stays,
+            "protocol": protocol,
+            "stays": stays,
+            "labels": labels,
+        }
+        options = ImportOptions.of(
+            **saved.given | {key: each for key, each in given.items() if each is not None}
+        )
+        if preview or name is None:
+            result, lines = _previewed(importing.preview(Workspace.open(), path, options, progress))
+        else:
+            result, lines = imported(
+                importing.import_cohort(Workspace.open(), path, name, options, progress, force=force)
+            )
+        if save_mapping:
+            save_mapping.write_text(options.as_mapping(), encoding="utf-8")
+    show(result, lines, as_json)
+
+
+def imported(cohort: "Cohort") -> tuple[dict[str, Any], list[str]]:
+    """What a command says of a new cohort, for a program and for a person."""
+    from tee4ehr.analysis.importing import cautions, summary
+
+    result = cohort.manifest.model_dump(
+        include={"patients", "observations", "events", "outcome_rate", "dropped", "notes"}
+    )
+    result |= {"cohort": cohort.name, "cautions": cautions(cohort)}
+    return result, [f"The cohort '{cohort.name}' has {_size(result)}.", *summary(cohort), *_remarks(result)]
+
+
+def _previewed(found: "Preview") -> tuple[dict[str, Any], list[str]]:
+    result = asdict(found) | {
+        "variables": found.variables.to_dict("records"),
+        "columns": found.columns.to_dict("records"),
+    }
+    period = f", admitted from {found.period[0]} to {found.period[1]}" if found.period else ""
+    commonest = found.variables.nlargest(LISTED_VARIABLES, "stays").sort_index()
+    table = commonest.to_string(index=False, na_rep="", float_format=lambda value: number(value, ".4g"))
+    return result, [
+        f"Nothing was stored. The cohort would have {_size(result)}{period}.",
+        *found.summary,
+        f"Models read these facts: {', '.join(found.columns.query('input')['name']) or 'none'}.",
+        f"The {len(commonest)} commonest of {len(found.variables):,} variables:",
+        table,
+        *_remarks(result),
+    ]
+
+
+def _size(result: dict[str, Any]) -> str:
+    return "{patients:,} stays, {observations:,} observations and {events:,} events".format(**result)
+
+
+def _remarks(result: dict[str, Any]) -> list[str]:
+    lines = [*result["notes"], *["Rows left out:"] * bool(result["dropped"])]
+    for reason, rows in result["dropped"].items():
+        lines += [
+            f"{rows:>9,}  {reason}",
+            *(f"{'':13}{each}" for each in result.get("examples", {}).get(reason, ())),
+        ]
+    return lines + [f"Caution: {line}" for line in result["cautions"]]
+
+
+def _over(saved: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    """A role given for all tables also replaces what was saved for one of them."""
+    return {role: column for role, column in saved.items() if role.rpartition(".")[2] not in given} | given
+
+
+def _names(text: str | None) -> list[str] | None:
+    """`A,B`, where a name with a comma stands in double quotes."""
+    if text is None:
+        return None
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip()]
+
+
+def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    if odd := [each for each in given or () if "=" not in each]:
+        raise InputError(f"Write {flag} with an equals sign, as --help shows, and not as '{odd[0]}'.")
+    split = (each.split("=", 1) if flag == "--map" else each.rsplit("=", 1) for each in given or ())
+    return {key.strip(): value.strip() for key, value in split}
