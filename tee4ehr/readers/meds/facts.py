@@ -1,14 +1,12 @@
 """A stay's columns: the subject's age and timeless facts, and the stay's tokens."""
 
-import re
-
 import pandas as pd
 
-from drift.characterization.roles import AT_THE_END
 from tee4ehr.cohort import Column
 from tee4ehr.readers import tokens
 from tee4ehr.readers.assembly import Records
 from tee4ehr.readers.assembly.records import single, store
+from tee4ehr.readers.tables.giveaways import why_not
 
 MOST_FACTS = 200
 YEAR = pd.Timedelta(days=365.25)
@@ -36,9 +34,16 @@ def with_facts(records: Records, stays: pd.DataFrame) -> tuple[pd.DataFrame, dic
     stays["age"] = ((stays["admitted"] - born) / YEAR).round(1)
     stays = stays.drop(columns=[name for name in OWN if name in stays and stays[name].isna().all()])
     columns = {name: column for name, column in OWN.items() if name in stays}
-    for name, values, column in _timeless(records):
+    length = (stays.get("discharged", stays["admitted"]) - stays["admitted"]) / YEAR
+    for name, values, listed in _timeless(records):
+        label = name.replace("_", " ").capitalize()
         name = f"{name} (fact)" if name in stays or name in TAKEN else name
-        stays[name], columns[name] = stays["person_id"].map(values), column
+        stays[name] = stays["person_id"].map(values)
+        if why := None if listed else why_not(name, stays[[name, "outcome"]].assign(end_hour=length)):
+            records.ledger.notes.append(f"No model reads '{label}': {why}.")
+        columns[name] = Column(
+            label=label, input=not (listed or why), codes="text" if listed else None, listed=listed
+        )
     return stays, columns
 
 
@@ -60,8 +65,8 @@ def _with_tokens(records: Records, stays: pd.DataFrame) -> pd.DataFrame:
     return stays
 
 
-def _timeless(records: Records) -> list[tuple[str, pd.Series, Column]]:
-    """`GENDER//F` gives the column `gender`. One whose name tells of the stay's end is no input."""
+def _timeless(records: Records) -> list[tuple[str, pd.Series, bool]]:
+    """`GENDER//F` gives the column `gender`. It is a list if a subject has several of its codes."""
     rows = records.database.sql(
         f"""SELECT DISTINCT subject_id::VARCHAR AS person, numeric_value AS number,
             lower(if(number IS NULL, split_part(code, '//', 1), replace(code, '//', ' '))) AS name,
@@ -75,16 +80,11 @@ def _timeless(records: Records) -> list[tuple[str, pd.Series, Column]]:
     )
     facts = []
     for name, fact in rows[rows["name"].isin(names[:MOST_FACTS])].groupby("name"):
-        label = str(name).replace("_", " ").capitalize()
-        leaks = bool(AT_THE_END.search(re.sub(r"[\W_]+", " ", str(name))))
-        column, by_person = Column(label=label, input=not leaks), fact.groupby("person")
-        if fact["number"].notna().any():
-            values = by_person["number"].mean()
-        elif fact["person"].is_unique:
-            values = by_person["level"].first()
+        by_person, numeric = fact.groupby("person"), fact["number"].notna().any()
+        listed = not numeric and not fact["person"].is_unique
+        if listed:
+            values = by_person["token"].agg(";".join)
         else:
-            values, column = by_person["token"].agg(";".join), Column(label=label, codes="text", listed=True)
-        if leaks:
-            records.ledger.notes.append(f"'{label}' may give the outcome away, so no model reads it.")
-        facts.append((re.sub(r"[*?\[\]]", "", str(name)), values, column))
+            values = by_person["number"].mean() if numeric else by_person["level"].first()
+        facts.append((str(name), values, listed))
     return facts

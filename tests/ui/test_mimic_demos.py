@@ -1,0 +1,36 @@
+"""Every page opens on both MIMIC-IV demos, before and after a model is trained on them."""
+
+import pytest
+
+from tee4ehr.analysis.drift import cohort_drift, time_column
+from tee4ehr.analysis.monitoring import monitor
+from tee4ehr.analysis.prepare import prepare
+from tee4ehr.readers import read
+from tee4ehr.training.options import Options
+from tee4ehr.training.train import train
+from tee4ehr.ui import tasks
+from tee4ehr.ui.shell import PAGES
+from tee4ehr.workspace import Workspace
+
+
+@pytest.mark.parametrize("demo", ["mimic-iv-demo", "mimic-iv-demo-meds"])
+def test_every_page_opens(demo, real_data, visit, monkeypatch):
+    monkeypatch.setattr(tasks, "PATIENCE", 60)
+    workspace = Workspace.open()
+    cohort = workspace.add_cohort("mimic", read(real_data / demo))
+    if time_column(cohort):
+        assert cohort_drift(workspace, cohort).labels[0] == "2011 - 2013"
+    for name in PAGES:
+        visit(name, "mimic", None)
+
+    model = train(workspace, cohort, "model", Options(epochs=1, settings={"baseline": False}))
+    prepare(workspace, model, cohort, methods=["tsne"])
+    if time_column(cohort):
+        monitor(workspace, model, cohort)
+    app = {name: visit(name, "mimic") for name in PAGES}["Similar patients"]
+    for tab in range(1, len(app.tabs)):
+        app.query_params["tab"] = str(tab)
+        assert not app.run().exception and not app.error
+    assert app.tabs[-1].label == "Diagnoses"
+    assert any("Known only at discharge" in each.value for each in app.markdown)
+    assert list(app.table[0].value.columns) == ["Code", "Meaning"]
