@@ -143,7 +143,7 @@ def _delimited(source: BinaryIO, name: Path, blanks: Collection[str]) -> Batches
         names=range(
             width + 1
         ),  # pandas cuts a batch's first row short without a word; the spare column shows it
-        dtype="category",
+        dtype="str",
         na_filter=False,
         skipinitialspace=True,
         skip_blank_lines=False,

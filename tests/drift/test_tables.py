@@ -1,11 +1,12 @@
 import gzip
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 from drift.errors import InputError
-from drift.tables import as_numbers, filter_rows, read_table
+from drift.tables import as_numbers, files, filter_rows, read_table
 
 CLEAN = "code,town,dose\n0066,São Paulo,1\n4280,Köln,NA\n3601,Köln,3\n"
 TABLE = pd.DataFrame(
@@ -54,6 +55,25 @@ def test_the_column_settles_its_decimal_mark():
         np.testing.assert_array_equal(as_numbers(pd.Series(cells)), [1234.5, 2.5, np.nan])
     with pytest.raises(InputError, match="decimals or thousands"):
         as_numbers(pd.Series(["1,234", "7"]))
+
+
+def test_batches_keep_leading_zeros_and_notice_a_row_that_is_too_long(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "BATCH_CELLS", 200)
+    rows = ["id,dose", *(f"{number:05},1.50" for number in range(400))]
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    assert read_table(tmp_path / "t.csv").agg(",".join, axis="columns").tolist() == rows[1:]
+    for place in (302, 303, 304):
+        (tmp_path / "t.csv").write_text("\n".join([*rows[:place], "1,2,3", *rows[place:]]))
+        with pytest.raises(InputError, match=f"Row {place + 1} has more cells"):
+            read_table(tmp_path / "t.csv")
+
+
+def test_a_stray_cell_far_out_in_a_sheet_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "id", 1
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="cells in a sheet"):
+        read_table(tmp_path / "t.xlsx")
 
 
 def test_conditions_all_hold():

@@ -99,7 +99,7 @@ def place_on_map(pool: Pool, patient: Patient, rows: np.ndarray, layout: np.ndar
 
 
 def _read(path: Path, facts: Path | None, merge: float) -> Draft:
-    """Panels are merged as the cohort's were. Dates such as 03/04/2024 are read the way that makes the stay shortest."""
+    """Panels are merged as the cohort's were. 03/04/2024 is read the way that makes the stay shortest."""
     if "one_stay" not in takes(reader_for(path)):
         return read(path, options=ImportOptions(patients=facts))
     options = ImportOptions(patients=facts, one_stay=True, merge=merge)

@@ -15,7 +15,8 @@ def list_stays(records: Records, listed: pd.DataFrame | None, listed_only: bool)
     """The listed stays and those that only the records name. Without an admission time, the first row's counts."""
     seen = records.database.sql(
         """SELECT stay AS patient_id, min(person) AS person_id, min(stamp) AS admitted
-        FROM records WHERE stay IS NOT NULL AND problem IS NULL GROUP BY stay ORDER BY stay"""
+        FROM records WHERE stay IS NOT NULL AND problem IS NULL AND (stamp IS NOT NULL OR hour IS NOT NULL)
+        GROUP BY stay ORDER BY stay"""
     ).df()
     seen = seen.astype({"patient_id": "str", "person_id": "str"}).set_index("patient_id")
     if listed is None:

@@ -41,7 +41,7 @@ def name_variables(
         )
     pairs = database.sql(
         """SELECT variable, coalesce(unit, '') AS unit, count(*) AS rows, count(value) AS numbers
-        FROM linked WHERE problem IS NULL GROUP BY ALL ORDER BY rows DESC, variable, unit"""
+        FROM linked WHERE problem IS NULL GROUP BY ALL ORDER BY rows DESC, variable, unit DESC"""
     ).df()
     if len(pairs) > 4 * MAX_VARIABLES:
         raise InputError("The unit's column has too many different entries. Check that it holds units.")
@@ -108,11 +108,11 @@ def chosen_events(
 
 
 def _tests(pairs: pd.DataFrame, rename: dict[str, str]) -> pd.Series:
-    """The names after renaming. Those that differ in letter case or spacing alone take the commonest spelling."""
+    """The names after renaming. Those that differ in letter case, spacing or a full stop take the commonest spelling."""
     names = pairs["variable"].str.normalize("NFC").str.replace("[\\s\u00a0]+", " ", regex=True)
     new = {old.casefold(): name for old, name in rename.items()}
     names = names.map(lambda name: new.get(name.casefold(), name)).astype("str")
-    return names.groupby(names.str.casefold()).transform("first")
+    return names.groupby(names.str.normalize("NFKC").str.casefold().str.rstrip(".")).transform("first")
 
 
 def _by_unit(pairs: pd.DataFrame, convert: dict[str, float], ledger: Ledger) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A hospital's own export: long or wide tables of observations, and optionally a table of the stays."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +29,7 @@ TAKES = assembly.TAKES | {
     "outcome_values",
     "one_stay",
 }
+FOOTER = r"(?i)(grand )?totals?:?|sum|\(?\d+ rows?( affected| selected)?\.?\)?|```"
 MAX_STAYS = 5_000_000
 
 
@@ -78,7 +80,10 @@ def _listed(table: Table, clock: Clock, options: ImportOptions) -> pd.DataFrame:
         batches.append(batch)
         if (rows := rows + len(batch)) > MAX_STAYS or rows * batch.shape[1] > 20 * MAX_STAYS:
             raise InputError(f"'{table.path.name}' is past the limit of {MAX_STAYS:,} stays of 20 columns.")
-    stays = read_stays(table, pd.concat(batches), clock, options)
+    cells = pd.concat(batches)
+    if len(cells) > 1 and re.fullmatch(FOOTER, str(next(iter(cells.iloc[-1].dropna()), ""))):
+        cells = cells.iloc[:-1]
+    stays = read_stays(table, cells, clock, options)
     if not table.roles.keys() & IDS:
         if len(stays) > 1:
             raise InputError(f"'{table.path.name}' has several rows, so both files need a patient_id.")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from drift.dates import SERIALS
+from drift.dates import spreadsheet_dates
 from drift.errors import InputError
 from drift.tables import Numbers, as_text
 from drift.tables.clocks import Clock
@@ -18,7 +18,9 @@ TITLED = {
 }
 ELAPSED = r"(-?)(\d+):([0-5]\d)(?::([0-5]\d))?"
 A_NUMBER = r"[-−+]?[\d.,]*\d\.?(?:[eE][-+]?\d+)?"
-RESULT = rf"^(?:[<>≤≥]=?|=)?\s*({A_NUMBER})\s*(?:\(?(?:H|L|HH|LL)\)?|[*!]+|(%|°\w|[^\W\d]+/[^\s\d]\S*|mmHg|kPa|kg|cm))?$"
+UNIT = r"%|°\w|[^\W\d]+/[^\s\d]\S*|mmHg|kPa|kg|cm"
+RESULT = rf"^(?:[<>≤≥]=?|=)?\s*({A_NUMBER})\s*(?:\(?(?:H|L|HH|LL)\)?|[*!]+|({UNIT}))?$"
+NEGATIVE = r"^\(([\d.,]+)\)$|^([\d.,]+)-$"
 LONGEST = 24 * 366 * 30
 
 
@@ -35,8 +37,17 @@ class Times:
             self.unit = "hours"
         elif text.str.fullmatch(A_NUMBER).sum() > len(text) / 2:
             if time_format is None:
-                self._refuse_disguised_dates(self._numbers(text))
                 self.unit = next((unit for unit in TITLED if is_like(TITLED[unit], self._name)), "hours")
+                if (
+                    self.unit != "minutes"
+                    and spreadsheet_dates(text[text.str.fullmatch(A_NUMBER)]) is not None
+                ):
+                    self.unit = None
+                elif (low := np.nanmin(self._numbers(text))) * HOURS_PER[self.unit] > LONGEST:
+                    raise InputError(
+                        f"Numbers such as {low:.12g} in '{self._name}' look like dates, not time since admission. "
+                        "Say what they are with --time-format: unix, or a pattern such as %Y%m%d%H%M."
+                    )
             elif time_format in HOURS_PER:
                 self.unit = time_format
 
@@ -62,14 +73,6 @@ class Times:
             hours = pd.Series(hours, column.index).fillna(rest.map(elapsed)).to_numpy()
         return np.where(np.abs(hours) <= LONGEST, hours, np.nan)
 
-    def _refuse_disguised_dates(self, numbers: np.ndarray) -> None:
-        low, high = np.nanmin(numbers, initial=np.inf), np.nanmax(numbers, initial=0)
-        if np.isfinite(low) and (low > LONGEST or SERIALS[0] <= low <= high <= SERIALS[1]):
-            raise InputError(
-                f"Numbers such as {low:.12g} in '{self._name}' look like dates, not hours since admission. "
-                "Say what they are with --time-format: excel, unix, a pattern such as %Y%m%d%H%M, or hours."
-            )
-
 
 class Results:
     """A column of results: numbers, limits such as `<0.01`, numbers with a unit or a flag, and words."""
@@ -82,7 +85,7 @@ class Results:
         if pd.api.types.is_numeric_dtype(column):
             return pd.DataFrame({"value": self._numbers(column), "unit": None, "text": None}, column.index)
         position, distinct = pd.factorize(as_text(column))
-        text = pd.Series(distinct, dtype="str")
+        text = pd.Series(distinct, dtype="str").str.replace(NEGATIVE, r"-\1\2", regex=True)
         odd = text[~text.str.fullmatch(A_NUMBER)]
         parts = odd.str.extract(RESULT).reindex(text.index)
         value = self._numbers(parts[0].fillna(text))
