@@ -89,7 +89,7 @@ def draft():
 
 
 def formulas(file):
-    with open(file, encoding="utf-8-sig", newline="") as stream:
+    with file.open(encoding="utf-8-sig", newline="") as stream:
         return [cell for row in csv.reader(stream) for cell in row if cell.lstrip().startswith("=")]
 
 
