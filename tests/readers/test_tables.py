@@ -172,9 +172,9 @@ def test_of_thousands_of_variables_the_commonest_are_events(imported):
 
 
 def test_every_row_is_kept_or_counted(imported):
-    extra = ",1,K,4\nb,1,,4\nb,soon,K,4\nb,-99,K,4\nb,1,NA,\nb,3,K,high\nb,0,Length of stay,9\n"
+    extra = ",1,K,4\nb,1,,4\nb,soon,K,4\nb,-99,K,4\nb,1,NA,\nb,3,K,high\nb,0,Length of stay,9\nTotal,9,K,9\n"
     manifest = imported(CLEAN + extra).manifest
-    assert (manifest.observations, list(manifest.dropped.values())) == (4, [1] * 6)
+    assert (manifest.observations, list(manifest.dropped.values())) == (4, [1] * 7)
 
 
 @pytest.mark.parametrize(

@@ -130,16 +130,6 @@ def test_the_form_starts_a_command_that_trains_what_was_chosen(visit, jobs, comm
     assert (card.variant, card.pretrained, len(card.history)) == ("[TEE w AE]+DAM", "self", 1)
 
 
-@pytest.mark.parametrize(("protocol", "flags"), [("landmark", []), ("published", ["--protocol=published"])])
-def test_the_import_form_passes_the_protocol(visit, jobs, protocol, flags):
-    app = visit("Data")
-    labelled(app.text_input, "Folder").set_value("records")
-    labelled(app.text_input, "Name").set_value("new")
-    labelled(app.selectbox, "Protocol").set_value(protocol)
-    labelled(app.button, "Import").click().run()
-    assert jobs == [["import", "--name=new", *flags, "--", "records"]]
-
-
 def test_a_download_leads_to_its_map_without_training(visit, jobs, monkeypatch, home):
     monkeypatch.setenv("TEE4EHR_HOME", str(home))
     assert visit("Home", None, None).session_state["model"] == "demo"

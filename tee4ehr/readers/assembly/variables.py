@@ -108,7 +108,7 @@ def chosen_events(
 
 
 def _tests(pairs: pd.DataFrame, rename: dict[str, str]) -> pd.Series:
-    """The names after renaming. Those that differ in letter case, spacing or a full stop take the commonest spelling."""
+    """The names after renaming. Those that differ in case, spacing or a full stop take the commonest form."""
     names = pairs["variable"].str.normalize("NFC").str.replace("[\\s\u00a0]+", " ", regex=True)
     new = {old.casefold(): name for old, name in rename.items()}
     names = names.map(lambda name: new.get(name.casefold(), name)).astype("str")

@@ -14,6 +14,7 @@ from tee4ehr.cohort import Draft
 from tee4ehr.readers import assembly
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.tables import exported
+from tee4ehr.readers.tables.cells import FOOTER, as_ids
 from tee4ehr.readers.tables.layout import Layout, Table, check, lay_out, tables_in
 from tee4ehr.readers.tables.observations import ONE_STAY, add_observations, time_cells
 from tee4ehr.readers.tables.patients import one_row_each, read_stays, with_facts
@@ -29,7 +30,6 @@ TAKES = assembly.TAKES | {
     "outcome_values",
     "one_stay",
 }
-FOOTER = r"(?i)(grand )?totals?:?|sum|\(?\d+ rows?( affected| selected)?\.?\)?|```"
 MAX_STAYS = 5_000_000
 
 
@@ -133,7 +133,7 @@ def _with_own_facts(
         notes.append(f"'{table.path.name}' names only the person, so its facts about stays are not read.")
         return stays
     own = read_stays(table, cells, clock, options)
-    own["patient_id"] = as_text(cells[ids["stay"]]) if ids else ONE_STAY
+    own["patient_id"] = as_ids(cells[ids["stay"]]) if ids else ONE_STAY
     if stays is None:
         return one_row_each(own, notes)
     new = [name for name in own if name == "patient_id" or name not in stays]

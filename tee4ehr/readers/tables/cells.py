@@ -21,7 +21,14 @@ A_NUMBER = r"[-−+]?[\d.,]*\d\.?(?:[eE][-+]?\d+)?"
 UNIT = r"%|°\w|[^\W\d]+/[^\s\d]\S*|mmHg|kPa|kg|cm"
 RESULT = rf"^(?:[<>≤≥]=?|=)?\s*({A_NUMBER})\s*(?:\(?(?:H|L|HH|LL)\)?|[*!]+|({UNIT}))?$"
 NEGATIVE = r"^\(([\d.,]+)\)$|^([\d.,]+)-$"
+FOOTER = r"(?i)(grand )?totals?:?|sum|\(?\d+ rows?( affected| selected)?\.?\)?|```"
+"""What stands in the id's place under a table."""
 LONGEST = 24 * 366 * 30
+
+
+def as_ids(column: pd.Series) -> pd.Series:
+    """Text, without the `.0` that ids get on their way through a column of numbers."""
+    return as_text(column).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
 
 
 class Times:

@@ -9,7 +9,7 @@ LATER = (
     r"|disch\w*|disposition|destination|death\w*|dod|died|dead|deceased|expire\w*|mortality|surviv\w*|alive"
     r"|vital status|outcome|readmi\w*|hospice|autopsy)\b"
 )
-SUMMED_UP = r"\b(drg|cost|costs|charges|saps\w*|sofa|apache\w*|complications?|label|target)\b"
+SUMMED_UP = r"\b(drg|cost|costs|charges|saps\w*|sofa|apache\w*|complications?|comments?|notes?|remarks?|label|target)\b"
 CODED = r"\b(diagnos[ie]s|diag|dx|icd|procedures?|proc)\b"
 AT_THE_START = r"\b(admi(t|tting|ssion)|presenting|prior|previous|past|history|baseline)\b"
 IDENTIFYING = r"^(patient |first |last |full |family |given )?name$"

@@ -11,7 +11,7 @@ from drift.tables import as_text, read_batches
 from drift.tables.clocks import Clock
 from tee4ehr.readers.assembly import Records
 from tee4ehr.readers.options import ImportOptions
-from tee4ehr.readers.tables.cells import Results, Times
+from tee4ehr.readers.tables.cells import FOOTER, Results, Times, as_ids
 from tee4ehr.readers.tables.giveaways import LATER, is_like
 from tee4ehr.readers.tables.layout import AS_WRITTEN, Table
 from tee4ehr.readers.tables.roles import IDS, OF_STAYS
@@ -62,8 +62,10 @@ def add_observations(
         rows = when.drop(columns="written", errors="ignore").assign(line=batch.index, written=unreadable)
         rows["problem"] = pd.Series("time can't be read", batch.index).where(unreadable.notna())
         rows = rows.assign(
-            **{role: as_text(batch[column]) for role, column in ids.items()} or {"stay": ONE_STAY}
+            **{role: as_ids(batch[column]) for role, column in ids.items()} or {"stay": ONE_STAY}
         )
+        totals = rows[next(iter(ids), "stay")].tail(3).str.fullmatch(FOOTER)
+        rows.loc[totals.index[totals], "problem"] = "a total under the table"
         if "result_time" in roles and batch[roles["result_time"]].notna().any():
             result_times = result_times or Times(batch[roles["result_time"]], clock, options.time_format)
             known = result_times.read(batch[roles["result_time"]])
@@ -99,7 +101,8 @@ def _long(table: Table, batch: pd.DataFrame, rows: pd.DataFrame, results: Result
 def _wide(table: Table, batch: pd.DataFrame, rows: pd.DataFrame, results: Results) -> pd.DataFrame:
     """A record for each filled cell. All columns share one decimal mark."""
     cells = [batch[name].dropna() for name in table.variables if name in batch]
-    cells = [as_text(column).dropna() for column in cells]
+    if not all(column.dtype.kind in "if" for column in cells):
+        cells = [as_text(column).dropna() for column in cells]
     headers = [WITH_UNIT.fullmatch(str(column.name)) for column in cells]
     names = [found[1] if found else column.name for found, column in zip(headers, cells, strict=True)]
     units = [(found and (found[2] or found[3])) or None for found in headers]

@@ -12,7 +12,7 @@ from tee4ehr.cohort import Column, Draft, Settings
 from tee4ehr.readers.assembly.variables import some
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.tables import giveaways
-from tee4ehr.readers.tables.cells import Times
+from tee4ehr.readers.tables.cells import Times, as_ids
 from tee4ehr.readers.tables.layout import Table
 from tee4ehr.readers.tables.roles import NAMES, bare
 
@@ -30,7 +30,7 @@ def read_stays(table: Table, cells: pd.DataFrame, clock: Clock, options: ImportO
     stays = pd.DataFrame({_free(name): as_text(cells[name]) for name in table.facts}, cells.index)
     for role, name in table.roles.items():
         if role in ("patient_id", "person_id", "site"):
-            stays[role] = as_text(cells[name])
+            stays[role] = as_ids(cells[name])
         elif role == "outcome":
             stays[role] = _answers(cells[name], options.outcome_values)
         elif role == "still_open":
@@ -145,7 +145,8 @@ def _typed(text: pd.Series, notes: list[str]) -> pd.Series:
     if text.str.match(r"0\d").any():
         return text
     plain = text.str.replace(r"^[<>≤≥]=?\s*|\+$", "", regex=True)
-    if plain.str.fullmatch(r"[-−+]?[\d.,' ]*\d([eE][-+]?\d+)?").sum() < 0.95 * text.count():
+    numeric = plain[plain.str.fullmatch(r"[-−+]?[\d.,' ]*\d([eE][-+]?\d+)?")]
+    if len(numeric) < (0.5 if numeric.nunique() > 20 else 0.95) * text.count():
         return text
     numbers = pd.Series(as_numbers(plain), text.index)
     if len(words := text[numbers.isna()].dropna()):
