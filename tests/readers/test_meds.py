@@ -142,6 +142,32 @@ def test_each_label_is_a_stay_that_ends_at_its_prediction_time(tmp_path):
     assert (rows(recent), recent.eligible.tolist()) == ([["1", 11, "LAB//pH", 7.4]], [True])
 
 
+def test_icu_stays_take_the_outcome_and_diagnoses_of_their_admission(tmp_path):
+    icu = [(1, 1001, "ICU_ADMISSION//MICU", None), (1, 1030, "ICU_DISCHARGE//MICU", None)]
+    cohort = imported(dataset(tmp_path / "in", WARD + icu), stays="icu")
+    assert rows(cohort) == [["1-1", 1, "MEDICATION//Heparin//Given", -1]]
+    columns = ["unit", "end_hour", "outcome", "outcome_hour", "diagnoses"]
+    assert cohort.patients.loc[0, columns].tolist() == ["MICU", 29, 1, 39, "I50.9"]
+
+    alone = [event for event in WARD if not event[2].startswith(("ADM", "DIS"))] + icu
+    assert imported(dataset(tmp_path / "b/in", alone)).outcomes.tolist() == [0]
+    with pytest.raises(InputError, match="No event has the code ICU_ADMISSION"):
+        imported(dataset(tmp_path / "c/in"), stays="icu")
+
+
+def test_without_discharges_a_stay_runs_to_the_next_admission(tmp_path):
+    cohort = imported(dataset(tmp_path / "in", [event for event in WARD if event[2] != "DISCHARGE"]))
+    assert cohort.outcomes.tolist() == [0, 1, 0]
+    assert cohort.patients.loc[0, "end_hour"] == 500
+
+
+def test_labels_need_no_admissions(tmp_path):
+    source = dataset(tmp_path / "in", [event for event in WARD if not event[2].startswith(("ADM", "DIS"))])
+    cohort = imported(source, labels=labels(tmp_path / "task.parquet", (1, 30, True), (2, 9, False)))
+    assert cohort.patients[["outcome", "end_hour"]].to_numpy().tolist() == [[1, 29], [0, 6]]
+    assert (cohort.settings.window, cohort.manifest.observations) == (None, 4)
+
+
 def test_without_a_tuning_split_held_out_subjects_stay_held_out(tmp_path):
     events = [(subject, 0, "A", 1) for subject in range(20)]
     splits = [(subject, "train" if subject < 14 else "held_out") for subject in range(20)]
@@ -259,7 +285,15 @@ def test_the_demo_agrees_with_its_published_counts_and_with_the_tables(real_data
     assert all(int(each.name[:6].strip()) < 200_000 for each in cohort.settings.events)
     assert "admitted" not in table
 
-    tables = read(real_data / "mimic-iv-demo").patients.sort_values("patient_id", ignore_index=True)
+    native = write_cohort(read(real_data / "mimic-iv-demo"), tmp_path / "tables")
+    assert manifest.events == native.manifest.events
+    export(native, "meds", tmp_path / "out")
+    back, tables = imported(tmp_path / "out"), native.patients
+    assert np.array_equal(back.digests, native.digests)
+    assert (set(back.settings.variables), back.settings.periods) == (
+        set(native.settings.variables),
+        native.settings.periods,
+    )
     pd.testing.assert_frame_equal(table[["patient_id", "outcome"]], tables[["patient_id", "outcome"]])
     for ours, theirs in zip(table["diagnoses"], tables["diagnoses"], strict=True):
         assert set(ours.split(";")) == set(theirs.split(";"))

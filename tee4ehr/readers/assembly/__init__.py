@@ -38,6 +38,7 @@ def assemble(
     progress: Progress = silent,
     *,
     listed_only: bool = False,
+    exported: bool = False,
 ) -> Draft:
     """Links the records to stays, settles variables and units, drops repeats and merges panels.
 
@@ -45,6 +46,7 @@ def assemble(
     link and time the records; the last two become `end_hour`, `still_open` and `outcome_hour`. The other columns
     pass through. A stay that only the records name is added, unless `listed_only`.
     `known` gives the settings, and the label, panel and kind of the variables that the reader knows.
+    An `exported` cohort has no repeats: rows that look so were moved to hour 0, or into one panel.
     """
     database, ledger = records.database, records.ledger
     progress(0, "Linking the rows to stays")
@@ -53,7 +55,13 @@ def assemble(
     progress(0.3, "Sorting out variables and units")
     variables = name_variables(database, options, known, ledger)
     progress(0.5, "Looking for repeated rows")
-    _drop_repeats(records)
+    if exported:
+        database.execute(
+            """CREATE TABLE kept AS SELECT number, hour, code, value, greatest(known_hour, hour) AS known_hour
+            FROM named WHERE problem IS NULL"""
+        )
+    else:
+        _drop_repeats(records)
     if not variables:
         reasons = "; ".join(f"{reason} ({rows:,})" for reason, rows in ledger.dropped.items())
         raise InputError(f"No row is left to import{': ' if reasons else ''}{reasons}.")

@@ -36,7 +36,7 @@ def read(
     settings, last = exported.settings_of(path), part(progress, 0.6, 1)
     if settings and not (options.labels or options.stays) and exported.is_whole(path):
         stays = exported.restore(path, records)
-        return assembly.assemble(records, stays, options, settings, last, listed_only=True)
+        return assembly.assemble(records, stays, options, settings, last, listed_only=True, exported=True)
     stays, known = _found(path, records, options, settings)
     draft = assembly.assemble(records, stays, options, known, last, listed_only=True)
     if (

@@ -30,6 +30,8 @@ KINDS = {
 """The first that fits counts. Any other code is a `measurement`."""
 PATTERNS = {kind: re.compile(pattern, re.IGNORECASE | re.DOTALL) for kind, pattern in KINDS.items()}
 MIMIC_ITEM = re.compile(r"LAB//(?P<item>\d+)//(?P<unit>.*)")
+ROUTINE = re.compile(r" \[.*?\]| in (Serum or Plasma|Platelet poor plasma)\b| by (Automated count|\w+ assay)")
+"""The parts of a LOINC name that a clinician takes for granted."""
 FIRST_CHARTED_ITEM = 200_000
 MIMIC_VITALS = {
     "220045": "Heart rate",
@@ -55,7 +57,9 @@ MIMIC_VITALS = {
 def sort_codes(records: Records, described: dict[str, str], mimic: bool) -> tuple[Variable, ...]:
     """Makes the views `classed`, of all events with their code's `kind`, and `measured`, of the observations."""
     database, rows, variables = records.database, [], {}
-    for (code,) in database.sql("SELECT DISTINCT code FROM events ORDER BY code").fetchall():
+    found = [code for (code,) in database.sql("SELECT DISTINCT code FROM events ORDER BY code").fetchall()]
+    mimic = mimic and any(map(MIMIC_ITEM.fullmatch, found))
+    for code in found:
         kind, parts = _kind(code)
         variable, unit = _variable(code, described.get(code, ""), mimic)
         if kind in ("measurement", "prescriptions") and not (
@@ -101,7 +105,7 @@ def _kind(code: str) -> tuple[str, dict[str, str]]:
 
 def _variable(code: str, description: str, mimic: bool) -> tuple[Variable, str | None]:
     """With the code's unit, if any. MIMIC-IV's items are named as in its own tables, and only labs are events."""
-    label = shorten(re.sub(r" \[.*?\]", "", description.partition("\n")[0]), 48, placeholder="…")
+    label = shorten(ROUTINE.sub("", description.partition("\n")[0]), 48, placeholder="…")
     if mimic and (found := MIMIC_ITEM.fullmatch(code)):
         item, is_lab = found["item"], int(found["item"]) < FIRST_CHARTED_ITEM
         unit = None if found["unit"].strip() in ("UNK", "") else found["unit"]

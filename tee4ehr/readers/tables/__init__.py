@@ -55,7 +55,9 @@ def read(path: Path, progress: Progress, options: ImportOptions, scratch: Path |
         if table.facts or table.roles.keys() & OF_STAYS:
             stays = _with_own_facts(stays, table, cells, ids, clock, options, notes)
     known = layout.settings or assembly.NOTHING_KNOWN
-    draft = assembly.assemble(records, stays, options, known, part(progress, 0.6, 1))
+    draft = assembly.assemble(
+        records, stays, options, known, part(progress, 0.6, 1), exported=layout.settings is not None
+    )
     if layout.settings and not (options.ignore or options.rename or options.min_stays > 1):
         variables = exported.restored(layout.settings, draft.settings.variables)
         draft = replace(draft, settings=draft.settings.model_copy(update={"variables": variables}))
