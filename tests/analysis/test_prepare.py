@@ -37,7 +37,7 @@ def test_what_is_prepared_is_read_back(workspace, results):
     assert stored_scores(workspace, results.model, results.cohort).patients == (results.roles == "test").sum()
 
 
-def test_a_cohort_with_nothing_to_score_is_prepared(workspace, results, command, monkeypatch):
+def test_a_cohort_without_outcomes_is_prepared(workspace, results, command, monkeypatch):
     draft = random_draft(seed=1, stays=20)
     unlabelled = draft.patients.drop(index=0, columns="outcome")
     cohort = workspace.add_cohort("new", replace(draft, patients=unlabelled))
@@ -45,7 +45,7 @@ def test_a_cohort_with_nothing_to_score_is_prepared(workspace, results, command,
     monkeypatch.setenv("TEE4EHR_HOME", str(workspace.root))
     assert command("prepare", "model", "new")["patients"] == 19
     assert stored_prepared(workspace, results.model, cohort) is not None
-    assert stored_scores(workspace, results.model, cohort) is None
+    assert stored_scores(workspace, results.model, cohort).auroc is None
 
 
 def test_the_page_opens_on_a_held_out_stay(results):

@@ -107,7 +107,7 @@ def test_from_files_to_a_trained_model_without_a_terminal(serve, page, settle, t
     page.reload()
     expect(page.get_by_text("Train first: finished")).to_be_visible(timeout=180_000)
     page.goto(page.url.partition("?")[0] + "?cohort=ward")
-    expect(page.get_by_text("Outcome AUROC").first).to_be_visible()
+    expect(page.get_by_text("too few outcomes among these stays").first).to_be_visible()
     go_to(page, "Patient map")
     expect(page.locator(CHARTS)).to_contain_text("Yes (20)")
 

@@ -10,8 +10,8 @@ from tests.made_up import random_draft
 
 @pytest.fixture
 def trained(command):
-    draft = random_draft(stays=120)
-    draft.patients["person_id"] = [f"p{stay // 2}" for stay in range(120)]
+    draft = random_draft(stays=240)
+    draft.patients["person_id"] = [f"p{stay // 2}" for stay in range(240)]
     Workspace.open().add_cohort("ward", draft)
     return command("train", "ward", "--name", "net", "--epochs", 2)
 
@@ -30,7 +30,7 @@ def test_another_cohort_is_scored_whole_but_for_stays_that_were_trained_on(train
     scores = command("evaluate", "net", "new")
     assert scores["patients"] >= 49
     assert scores["neighbor_auroc"] is None
-    same = random_draft(stays=120)
+    same = random_draft(stays=240)
     Workspace.open().add_cohort("copy", replace(same, patients=same.patients.assign(site="east")))
     assert command("evaluate", "net", "copy")["patients"] == trained["stays"]["test"]
 
@@ -41,7 +41,7 @@ def test_neighbors_are_the_nearest_embeddings_of_other_people(trained, command, 
     assert list(table.columns[:3]) == ["risk", "z0", "z1"]
     vectors = table.drop(columns="risk")
     distance = np.sqrt(((vectors - vectors.loc["s0010"]) ** 2).sum(axis=1)).drop(["s0010", "s0011"])
-    found = command("neighbors", "net", "ward", "s0010", "-k", 200, "--until", 24)["neighbors"]
+    found = command("neighbors", "net", "ward", "s0010", "-k", 300, "--until", 24)["neighbors"]
     assert [row["patient_id"] for row in found] == list(distance.sort_values().index)
     np.testing.assert_allclose([row["distance"] for row in found], distance.sort_values(), rtol=1e-5)
 

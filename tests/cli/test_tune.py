@@ -11,7 +11,7 @@ from tee4ehr.training.tune import JOURNAL, tune
 from tee4ehr.workspace import Workspace
 from tests.made_up import random_draft
 
-DRAFT = random_draft(stays=90, most_rows=12)
+DRAFT = random_draft(stays=480, most_rows=6)
 QUICK = ("--epochs", 1, "--set", "baseline=false", "--set", "layers=1")
 
 
@@ -49,12 +49,12 @@ def test_a_killed_study_goes_on_as_an_unbroken_one(workspace):
 
 def test_test_stays_and_the_weight_of_a_loss_change_no_score(workspace, tmp_path):
     ids = DRAFT.patients["patient_id"]
-    roles = np.repeat(["train", "val", "test"], 30)
+    roles = np.repeat(["train", "val", "test"], 160)
     ids.to_frame().assign(role=roles).to_csv(tmp_path / "roles.csv", index=False)
     altered = replace(
         DRAFT,
         patients=DRAFT.patients.assign(outcome=DRAFT.patients["outcome"] ^ (roles == "test")),
-        observations=DRAFT.observations[DRAFT.observations["patient_id"].isin(ids[:60])],
+        observations=DRAFT.observations[DRAFT.observations["patient_id"].isin(ids[:320])],
     )
     options, cohort = Options(epochs=1, splits=tmp_path / "roles.csv"), workspace.cohort("ward")
     other = workspace.add_cohort("altered", altered)
@@ -66,7 +66,7 @@ def test_test_stays_and_the_weight_of_a_loss_change_no_score(workspace, tmp_path
 
 
 def test_a_study_resumes_only_as_it_began_and_only_once_at_a_time(workspace, command, refusal):
-    workspace.add_cohort("other", random_draft(seed=1, stays=90, most_rows=12))
+    workspace.add_cohort("other", random_draft(seed=1, stays=480, most_rows=6))
     study = ("--name", "s", "--trials", 1, *QUICK)
     command("tune", "ward", *study)
     assert "differs: data." in refusal("tune", "other", *study)
@@ -75,6 +75,8 @@ def test_a_study_resumes_only_as_it_began_and_only_once_at_a_time(workspace, com
     with FileLock(workspace.find("study", "s") / "lock"):
         assert "running already" in refusal("tune", "ward", *study)
     assert command("tune", "ward", *study)["resumed"] == 1
+    workspace.add_cohort("small", random_draft(stays=90))
+    assert "too few outcomes" in refusal("tune", "small", "--name", "t")
     assert "can't name a study" in refusal("tune", "ward", "--name", "../s")
 
 

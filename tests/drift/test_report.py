@@ -68,7 +68,7 @@ def test_no_small_count_and_no_rate_of_one_is_left_in_the_censored_result(result
         return {
             key
             for key, value in found
-            if (type(value) is int and 0 < value < 5 and key != "step")
+            if (type(value) is int and 0 < value < 5 and key not in ("step", "sides"))
             or np.isclose(value, rates, rtol=1e-4).any()
         }
 

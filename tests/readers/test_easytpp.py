@@ -147,7 +147,7 @@ def test_bad_input_is_named_and_stores_nothing(contents, message, folder, refusa
 
 def test_too_much_text_is_refused(folder, refusal, monkeypatch):
     monkeypatch.setattr(files, "LARGEST_TEXT", 100)
-    assert "more than can be imported" in refusal("import", folder({"a.json": lines(ONE)}), "--name", "bad")
+    assert "as a long table" in refusal("import", folder({"a.json": lines(ONE)}), "--name", "bad")
 
 
 @pytest.mark.parametrize(

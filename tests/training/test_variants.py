@@ -26,7 +26,7 @@ def workspace():
 
 @pytest.fixture
 def cohort(workspace):
-    return workspace.add_cohort("made-up", random_draft(stays=100))
+    return workspace.add_cohort("made-up", random_draft(stays=210, most_rows=20))
 
 
 @pytest.mark.parametrize("variant", VARIANTS.values(), ids=VARIANTS)
