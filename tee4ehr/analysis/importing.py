@@ -1,9 +1,10 @@
 """An import, and its preview: the same work, with the result described and thrown away."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow.dataset as ds
 
@@ -12,7 +13,7 @@ from tee4ehr.cohort import Cohort, Draft, write_cohort
 from tee4ehr.cohort.cohort import OBSERVATIONS
 from tee4ehr.cohort.database import connect, enough_room
 from tee4ehr.readers import DEFAULTS, ImportOptions, read
-from tee4ehr.readers.assembly.variables import some
+from tee4ehr.readers.assembly.variables import KEPT_APART, some
 from tee4ehr.training.judging import FEWEST
 from tee4ehr.workspace.store import Workspace
 
@@ -38,6 +39,8 @@ class Preview:
     dropped: dict[str, int]
     examples: dict[str, list[str]]
     proposed_merge: float
+    settled: dict[str, Any]
+    """The options that the reader chose itself."""
     variables: pd.DataFrame
     """`name`, `unit`, `event`, `rows`, `stays`, `lowest`, `median` and `highest`."""
     columns: pd.DataFrame
@@ -68,7 +71,6 @@ def preview(
         draft = read(path, part(progress, 0, 0.7), options, scratch)
         progress(0.7, "Counting")
         cohort = write_cohort(draft, scratch / "preview")
-        variables = _variables(cohort, scratch)
         admitted = cohort.patients.get("admitted", pd.Series()).dropna()
         return Preview(
             **cohort.manifest.model_dump(
@@ -76,18 +78,14 @@ def preview(
             ),
             period=(f"{admitted.min():%Y-%m-%d}", f"{admitted.max():%Y-%m-%d}") if len(admitted) else None,
             summary=summary(cohort),
-            cautions=_cautions(cohort, variables),
+            cautions=cautions(cohort),
             notes=draft.notes,
             examples=draft.examples,
             proposed_merge=draft.proposed_merge,
-            variables=variables.drop(columns="two_clusters"),
+            settled=draft.settled,
+            variables=_variables(cohort, scratch),
             columns=_columns(cohort, draft),
         )
-
-
-def cautions(cohort: Cohort) -> list[str]:
-    """What may spoil a study on this cohort."""
-    return _cautions(cohort, _variables(cohort, None))
 
 
 def summary(cohort: Cohort) -> list[str]:
@@ -109,7 +107,8 @@ def summary(cohort: Cohort) -> list[str]:
     return lines
 
 
-def _cautions(cohort: Cohort, variables: pd.DataFrame) -> list[str]:
+def cautions(cohort: Cohort) -> list[str]:
+    """What may spoil a study on this cohort."""
     lines, outcomes = [], cohort.patients["outcome"][cohort.eligible]
     rarer = int(min(outcomes.sum(), outcomes.count() - outcomes.sum()))
     if not cohort.eligible.any():
@@ -126,36 +125,50 @@ def _cautions(cohort: Cohort, variables: pd.DataFrame) -> list[str]:
         )
     if not cohort.manifest.events:
         lines.append("No variable is an event, so there is no ordering pattern to learn.")
-    if len(mixed := variables["name"][variables["two_clusters"]]):
+    lines += [note for note in cohort.manifest.notes if note.startswith(KEPT_APART)]
+    if mixed := _in_two_clusters(cohort):
         lines.append(
             f"Values in two far-apart clusters, which may be two units under one name: {some(mixed)}."
         )
     return lines
 
 
-def _variables(cohort: Cohort, scratch: Path | None) -> pd.DataFrame:
-    """Counts and extremes are exact. In a very large cohort, quantiles come from a share of the stays."""
-    every = 1 + cohort.manifest.observations // SAMPLED
+def _variables(cohort: Cohort, scratch: Path) -> pd.DataFrame:
     with enough_room(), connect(scratch) as database:
         database.register("observations", ds.dataset(cohort.folder / OBSERVATIONS))
         found = database.sql(
             f"""SELECT variable, count(*) AS rows, count(DISTINCT stay) AS stays, min(value) AS lowest,
-                   max(value) AS highest,
-                   quantile_disc(value, {[step / 50 for step in range(1, 50)]})
-                       FILTER (stay % {every} = 0) AS quantiles
+                   median(value) FILTER ({_sampled(cohort)}) AS median, max(value) AS highest
             FROM observations GROUP BY variable"""
         ).df()
     table = pd.DataFrame(
-        [{"name": each.name, "unit": each.unit, "event": each.event} for each in cohort.settings.variables]
-    ).join(found.set_index("variable"))
-    blank = np.full(49, np.nan)
-    quantiles = np.array([each if isinstance(each, np.ndarray) else blank for each in table.pop("quantiles")])
-    table[["rows", "stays"]] = table[["rows", "stays"]].fillna(0).astype(int)
-    table.insert(6, "median", quantiles[:, 24])
-    jump = (quantiles[:, 2:-1] > CLUSTERS_APART * quantiles[:, 1:-2]) & (
-        quantiles[:, 1:-2] > quantiles[:, :1]
+        [each.model_dump(include={"name", "unit", "event"}) for each in cohort.settings.variables]
     )
-    return table.assign(two_clusters=(jump & (quantiles[:, :1] > 0)).any(axis=1) & (table["rows"] >= 200))
+    return (
+        table.join(found.set_index("variable"))
+        .fillna({"rows": 0, "stays": 0})
+        .astype({"rows": int, "stays": int})
+    )
+
+
+def _in_two_clusters(cohort: Cohort) -> list[str]:
+    """Variables of positive values with a gap that holds under 2% of them. A heap at the lowest value is no cluster."""
+    with enough_room(), connect(None) as database:
+        database.register("observations", ds.dataset(cohort.folder / OBSERVATIONS))
+        found = database.sql(
+            f"""SELECT variable, quantile_disc(value, {[step / 50 for step in range(1, 49)]})
+            FROM observations WHERE {_sampled(cohort)} GROUP BY variable HAVING count(value) >= 200 ORDER BY 1"""
+        ).fetchall()
+    return [
+        cohort.settings.variables[variable].name
+        for variable, quantiles in found
+        if any(0 < quantiles[0] < low < high / CLUSTERS_APART for low, high in pairwise(quantiles))
+    ]
+
+
+def _sampled(cohort: Cohort) -> str:
+    """In a large cohort, quantiles come from a share of the stays."""
+    return f"stay % {1 + cohort.manifest.observations // SAMPLED} = 0"
 
 
 def _columns(cohort: Cohort, draft: Draft) -> pd.DataFrame:

@@ -132,7 +132,7 @@ def import_command(
                 importing.import_cohort(Workspace.open(), path, name, options, progress, force=force)
             )
         if save_mapping:
-            save_mapping.write_text(options.as_mapping(), encoding="utf-8")
+            save_mapping.write_text(options.as_mapping(**result["settled"]), encoding="utf-8")
     show(result, lines, as_json)
 
 
@@ -141,7 +141,7 @@ def imported(cohort: "Cohort") -> tuple[dict[str, Any], list[str]]:
     from tee4ehr.analysis.importing import cautions, summary
 
     result = cohort.manifest.model_dump(
-        include={"patients", "observations", "events", "outcome_rate", "dropped", "notes"}
+        include={"patients", "observations", "events", "outcome_rate", "dropped", "notes", "settled"}
     )
     result |= {"cohort": cohort.name, "cautions": cautions(cohort)}
     return result, [f"The cohort '{cohort.name}' has {_size(result)}.", *summary(cohort), *_remarks(result)]
@@ -170,7 +170,8 @@ def _size(result: dict[str, Any]) -> str:
 
 
 def _remarks(result: dict[str, Any]) -> list[str]:
-    lines = [*result["notes"], *["Rows left out:"] * bool(result["dropped"])]
+    lines = [note for note in result["notes"] if note not in result["cautions"]]
+    lines += ["Rows left out:"] * bool(result["dropped"])
     for reason, rows in result["dropped"].items():
         lines += [
             f"{rows:>9,}  {reason}",

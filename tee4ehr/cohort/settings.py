@@ -1,7 +1,7 @@
 """What a cohort's variables and columns mean."""
 
 from operator import not_
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -96,3 +96,4 @@ class Manifest(Frozen):
     dropped: dict[str, int]
     notes: tuple[str, ...] = ()
     merge: float = 0.0
+    settled: dict[str, Any] = {}

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -54,6 +55,8 @@ class Draft:
     """The minutes within which they were merged."""
     kept_out: dict[str, str] = field(default_factory=dict)
     """Why a patient column is no input."""
+    settled: dict[str, Any] = field(default_factory=dict)
+    """The import options that the reader chose itself, so that a saved mapping repeats them."""
 
 
 def write_cohort(draft: Draft, folder: Path) -> Cohort:
@@ -84,6 +87,7 @@ def write_cohort(draft: Draft, folder: Path) -> Cohort:
         dropped={reason: rows for reason, rows in draft.dropped.items() if rows},
         notes=tuple(draft.notes),
         merge=draft.merge,
+        settled=draft.settled,
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     return Cohort(folder)

@@ -70,8 +70,9 @@ class ImportOptions(BaseModel):
     def given(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)
 
-    def as_mapping(self) -> str:
-        return self.model_dump_json(indent=1, exclude_defaults=True, exclude={"patients", "labels"})
+    def as_mapping(self, **settled: Any) -> str:
+        whole = self.of(**self.given | settled)
+        return whole.model_dump_json(indent=1, exclude_defaults=True, exclude={"patients"})
 
 
 def flag(option: str) -> str:

@@ -7,6 +7,7 @@ import pytest
 from drift.errors import InputError
 from drift.tables import files
 from tee4ehr.analysis.importing import import_cohort, preview
+from tee4ehr.analysis.patient.newcomers import read_newcomer
 from tee4ehr.readers import ImportOptions
 from tee4ehr.workspace import Workspace
 from tests.hospital_export import ZONE, write_export
@@ -236,3 +237,14 @@ def test_an_export_comes_back_the_same_and_runs_no_formula(imported, tmp_path, c
 
 def test_one_physionet_record_is_read_alone(tiny_p12, command):
     assert command("import", tiny_p12 / "set-a" / "500004.txt", "--preview")["patients"] == 1
+
+
+def test_a_new_patients_file_needs_no_id_and_may_have_timestamps(imported, tmp_path):
+    cohort = imported(CLEAN, "patient_id,age\n007,50\n")
+    file = saved(
+        tmp_path, "time,variable,value\n03/04/2024 23:00,NA,140\n04/04/2024 01:30,NA,150\n", "new.csv"
+    )
+    facts = saved(tmp_path, "admitted,age\n03/04/2024 22:00,61\n", "facts.csv")
+    assert read_newcomer(cohort, file).patient.stay.hour.tolist() == [0, 2.5]
+    patient = read_newcomer(cohort, file, facts=facts).patient
+    assert (patient.stay.hour.tolist(), patient.cohort.patients["age"].tolist()) == ([1, 3.5], [61])

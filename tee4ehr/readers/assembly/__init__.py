@@ -106,6 +106,7 @@ def _drop_repeats(records: Records) -> None:
 
 
 def _streamed(records: Records, query: str) -> pa.RecordBatchReader:
+    records.database.execute("SET memory_limit = '600MB'")  # leaves room for the sort that follows
     result = records.database.sql(
         f"""SELECT patient_id, greatest(hour, 0) AS hour, name AS variable, value, known_hour
         FROM ({query}) JOIN stays USING (number) JOIN variables USING (code)"""

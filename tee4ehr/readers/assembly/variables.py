@@ -27,6 +27,7 @@ ANSWER = """CASE
     WHEN lower(text) IN ('positive', 'pos', 'detected', 'reactive', 'present', 'yes', 'true') THEN 1
     WHEN lower(text) IN ('negative', 'neg', 'not detected', 'non-reactive', 'absent', 'no', 'false') THEN 0
 END"""
+KEPT_APART = "In more than one unit, so kept apart"
 NO_UNIT = "no unit"
 
 
@@ -77,7 +78,7 @@ def name_variables(
     reach = database.sql(f"FROM reach WHERE stays >= {options.min_stays}").df()
     table = pairs.drop_duplicates("code").merge(reach, on="code").sort_values("code", ignore_index=True)
     described = {variable.name: variable for variable in known.variables}
-    table["event"] = _events(table, options.events, described, ledger)
+    table["event"] = _events(table, _as_now(options, set(table["name"])), described, ledger)
     store(database, "variables", table[["code", "name", "event"]])
     return tuple(_variable(row, described.get(row["test"])) for row in table.to_dict("records"))
 
@@ -129,7 +130,7 @@ def _by_unit(pairs: pd.DataFrame, convert: dict[str, float], ledger: Ledger) -> 
     unit = unit.where(several & counts, usual)
     name = pairs["test"].mask(several, pairs["test"] + " (" + unit.replace("", NO_UNIT) + ")")
     if several.any():
-        ledger.notes.append(f"In more than one unit, so kept apart: {some(sorted(set(name[several])))}.")
+        ledger.notes.append(f"{KEPT_APART}: {some(sorted(set(name[several])))}.")
     if factor.notna().any():
         ledger.notes.append(
             f"Converted to the variable's other unit: {some(own_name[factor.notna()].unique())}."
@@ -140,6 +141,14 @@ def _by_unit(pairs: pd.DataFrame, convert: dict[str, float], ledger: Ledger) -> 
 def _unit_key(unit: str) -> str:
     spelled = "".join(unicodedata.normalize("NFKC", unit).casefold().split())
     return spelled.replace("μ", "u").replace("mcg", "ug")
+
+
+def _as_now(options: ImportOptions, names: set[str]) -> tuple[str, ...] | None:
+    """The chosen events, also where they were chosen before they were converted or renamed."""
+    if options.events is None:
+        return None
+    tests = (name if name in names else re.sub(r" \([^()]*\)$", "", name) for name in options.events)
+    return tuple(options.rename.get(test, test) for test in tests)
 
 
 def _events(

@@ -8,13 +8,14 @@ import pandas as pd
 
 from drift.errors import InputError
 from drift.progress import Progress, part
-from drift.tables import as_text, read_batches
+from drift.tables import read_batches
 from drift.tables.clocks import Clock
 from tee4ehr.cohort import Draft
 from tee4ehr.readers import assembly
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.tables import exported
 from tee4ehr.readers.tables.cells import FOOTER, as_ids
+from tee4ehr.readers.tables.giveaways import is_like
 from tee4ehr.readers.tables.layout import Layout, Table, check, lay_out, tables_in
 from tee4ehr.readers.tables.observations import ONE_STAY, add_observations, time_cells
 from tee4ehr.readers.tables.patients import one_row_each, read_stays, with_facts
@@ -30,6 +31,7 @@ TAKES = assembly.TAKES | {
     "outcome_values",
     "one_stay",
 }
+DEATH = r"\b(died|death|dead|mortality|expire)\b"
 MAX_STAYS = 5_000_000
 
 
@@ -55,13 +57,17 @@ def read(path: Path, progress: Progress, options: ImportOptions, scratch: Path |
         if table.facts or table.roles.keys() & OF_STAYS:
             stays = _with_own_facts(stays, table, cells, ids, clock, options, notes)
     known = layout.settings or assembly.NOTHING_KNOWN
+    if any(is_like(DEATH, table.roles.get("outcome", "")) for table in layout.tables):
+        known = known.model_copy(update={"outcome_label": "died"})
     draft = assembly.assemble(
         records, stays, options, known, part(progress, 0.6, 1), exported=layout.settings is not None
     )
     if layout.settings and not (options.ignore or options.rename or options.min_stays > 1):
         variables = exported.restored(layout.settings, draft.settings.variables)
         draft = replace(draft, settings=draft.settings.model_copy(update={"variables": variables}))
-    return with_facts(draft, options, layout.settings)
+    draft = with_facts(draft, options, layout.settings)
+    roles = {f"{table.key}.{role}": column for table in layout.tables for role, column in table.roles.items()}
+    return replace(draft, settled={"map": options.map | roles, "inputs": draft.settings.inputs})
 
 
 def _clock(layout: Layout, options: ImportOptions) -> Clock:

@@ -83,7 +83,7 @@ def show_guide(page: Page, guide: Guide) -> None:
     if found:
         with result:
             show_preview(found)
-        _finish(page, guide)
+        _finish(page, guide, found)
 
 
 def _previewed(page: Page, guide: Guide) -> Preview | None:
@@ -106,13 +106,13 @@ def _previewed(page: Page, guide: Guide) -> Preview | None:
     return found
 
 
-def _finish(page: Page, guide: Guide) -> None:
+def _finish(page: Page, guide: Guide, found: Preview) -> None:
     with st.form("import-name", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name of the new cohort", width=320).strip()
         submitted = st.form_submit_button("Import", type="primary")
     st.download_button(
         "Save the mapping for the next export",
-        guide.options.as_mapping(),
+        guide.options.as_mapping(**found.settled),
         f"mapping-{guide.id[:8]}.json",
         "application/json",
         type="tertiary",

@@ -24,12 +24,12 @@ def show_study(guide: Guide) -> None:
     with st.container(horizontal=True):
         st.number_input(
             "Observation window (hours)",
-            0.5,
-            value=options.window,
+            1e-3,
+            value=None,
             step=12.0,
             format="%g",
             placeholder="The whole stay" if "map" in takes else "The format's own",
-            **guide.widget("window"),
+            **guide.clearable("window"),
         )
         if "merge" in takes:
             proposed = guide.last.proposed_merge if guide.last else 0
@@ -55,7 +55,10 @@ def show_study(guide: Guide) -> None:
             )
         label = options.outcome_label or ""
         st.text_input(
-            "The outcome in words", label, placeholder="died in hospital", **guide.widget("outcome_label")
+            "The outcome in words",
+            label,
+            placeholder="Such as: died in hospital",
+            **guide.widget("outcome_label"),
         )
     st.caption(WINDOW_RULE)
     _format_choices(guide)

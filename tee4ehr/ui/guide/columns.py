@@ -118,10 +118,10 @@ def _spellings(guide: Guide, layout: Layout) -> None:
     second.selectbox(
         "Time zone",
         zones,
-        zones.index(options.time_zone) if options.time_zone else None,
+        None,
         placeholder="Times as written",
         help="With a zone, hours stay right across a daylight-saving change.",
-        **guide.widget("time_zone"),
+        **guide.clearable("time_zone"),
     )
     for table in [table for table in layout.tables if "outcome" in table.roles][-1:]:
         words = as_text(table.sample[table.roles["outcome"]]).value_counts().index[:50]

@@ -54,6 +54,12 @@ class Guide:
 
         return {"key": key, "on_change": changed}
 
+    def clearable(self, option: str) -> dict[str, Any]:
+        """As `widget`, for one that starts from None, which is what lets the user empty it."""
+        widget = self.widget(option)
+        st.session_state[widget["key"]] = getattr(self.options, option)
+        return widget
+
     def placed(self, folder: Path, options: ImportOptions) -> tuple[Path, ImportOptions]:
         """The source's path and the options for it, with the uploads saved in `folder`."""
         saved = [save_upload(file, folder) for file in self.files]
