@@ -8,7 +8,7 @@ import lzma
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -33,7 +33,7 @@ DAMAGE = (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, zipfile.BadZ
 RESAVE = "Save it as CSV UTF-8, Excel or Parquet."
 
 Row = Sequence[str]
-Batches = Iterator[pd.DataFrame]
+Batches = Generator[pd.DataFrame, None, None]
 
 
 def read_table(source: str | Path | BinaryIO, *, blanks: Collection[str] = BLANKS) -> pd.DataFrame:

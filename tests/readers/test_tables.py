@@ -1,4 +1,6 @@
 import gzip
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -248,3 +250,10 @@ def test_a_new_patients_file_needs_no_id_and_may_have_timestamps(imported, tmp_p
     assert read_newcomer(cohort, file).patient.stay.hour.tolist() == [0, 2.5]
     patient = read_newcomer(cohort, file, facts=facts).patient
     assert (patient.stay.hour.tolist(), patient.cohort.patients["age"].tolist()) == ([1, 3.5], [61])
+
+
+def test_the_manuals_examples_import(imported):
+    manual = (Path(__file__).parents[2] / "docs" / "import.md").read_text(encoding="utf-8")
+    long, wide, patients = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
+    assert rows(imported(long, patients), "hour") == [[0.5], [2], [1.25]]
+    assert rows(imported(wide, patients), "hour") == [[0.5], [0.5], [2], [2]]

@@ -21,7 +21,7 @@ def propose_merge(database: DuckDBPyConnection) -> float:
     gap = np.where(run_starts(np.asarray(stamps["number"])), np.inf, np.diff(minute, prepend=0))
     short = np.count_nonzero(gap <= CLOSE)
     beyond = np.count_nonzero(gap <= 2 * CLOSE) - short
-    if short < max(5, 0.15 * len(gap), 4 * beyond):
+    if short < max(5.0, 0.15 * len(gap), 4.0 * int(beyond)):
         return 0.0
     first = np.flatnonzero(gap > CLOSE)
     spans = np.maximum.reduceat(minute, first) - minute[first]
