@@ -186,6 +186,7 @@ def test_in_file_names_imports_and_exports(command, home, tmp_path, form):
     labs, patients = given / f"{given.name}.csv", given / f"{given.name} patients.csv"
     made.observations.rename(columns={"hour": "time"}).to_csv(labs, index=False)
     made.patients.drop(columns=["end_hour", "admitted"]).to_csv(patients, index=False)
+    assert formulas(labs)
     counts = command("import", labs, "--patients", patients, "--name", "odd")
     cohort = Workspace.open().cohort("odd")
     assert counts["patients"] == STAYS
