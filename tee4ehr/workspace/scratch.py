@@ -33,7 +33,7 @@ def scratch_in(parent: Path) -> Iterator[Path]:
             with FileLock(parent / "sweep.lock"):
                 lock.release()
                 _clear(scratch)
-    except (OSError, duckdb.Error) as error:
+    except (OSError, duckdb.Error, InputError) as error:
         if not any(reason in str(error) for reason in NO_ROOM):  # DuckDB gives the words, and no number.
             raise
         raise InputError(
