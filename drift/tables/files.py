@@ -127,10 +127,15 @@ def _delimited(source: BinaryIO, name: Path, blanks: Collection[str]) -> Batches
     lines = list(islice(io.StringIO(str(text)[: 2**22], newline=None), 20 * SAMPLE_ROWS))
 
     def records(separator: str) -> list[list[str]]:
-        return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), SAMPLE_ROWS))
+        try:
+            return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), SAMPLE_ROWS))
+        except csv.Error:  # under the wrong separator, a wide row is one overlong cell
+            return []
 
     separator = max(SEPARATORS, key=lambda separator: _regularity(records(separator)))
     sample = records(separator)
+    if not sample and lines:
+        raise InputError(f"'{name.name}' has a cell of over 128 KB. Look for an unclosed quote.")
     if not any(map(_filled, sample)):
         return
     top, width = _header_row(sample), max(map(len, sample))

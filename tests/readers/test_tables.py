@@ -204,7 +204,11 @@ def test_a_mistake_is_named(imported, text, facts, options, message):
     ("name", "content", "message"),
     [
         ("t.csv.gz", lambda: gzip.compress(HEADER.encode() + b"a,1,K,4\n" * 5_000_000), "250 times its size"),
-        ("t.csv", lambda: "\n".join([",".join(map(str, range(10_001)))] * 2).encode(), "10,000 columns"),
+        (
+            "t.csv",
+            lambda: "\n".join([",".join(map("column{:09}".format, range(10_001)))] * 2).encode(),
+            "10,000 columns",
+        ),
         (
             "t.csv",
             lambda: (HEADER + "".join(f"a,1,v{n},4\n" for n in range(50_001))).encode(),
@@ -257,3 +261,12 @@ def test_the_manuals_examples_import(imported):
     long, wide, patients = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
     assert rows(imported(long, patients), "hour") == [[0.5], [2], [1.25]]
     assert rows(imported(wide, patients), "hour") == [[0.5], [0.5], [2], [2]]
+
+
+def test_titles_that_only_sound_like_roles_are_facts(imported):
+    facts = (
+        "patient_id,encounter_id,admission,discharged,deathtime,outcome\nb,9,urgent,0,2024-01-05 10:00,1\n"
+    )
+    cohort = imported(HEADER + "b,30,K,4\n", facts, window=24)
+    assert (cohort.patients["patient_id"].tolist(), cohort.eligible.tolist()) == (["b"], [True])
+    assert cohort.settings.inputs == ["admission"]

@@ -54,11 +54,10 @@ def finish_stays(
     ledger.note(last.isna().sum(), "Stays without any observation")
     stays, last = stays.copy(), last.fillna(0)
     for stamp, hour in (("discharged", "end_hour"), ("outcome_time", "outcome_hour")):
-        if stamp in stays:
-            if "admitted" not in stays:
-                raise InputError(
-                    "A time of discharge or of the outcome needs an admission time to count from."
-                )
+        if stamp in stays and "admitted" not in stays:
+            ledger.notes.append(f"Without a time of admission, '{stamp}' gives no hour and is left out.")
+            del stays[stamp]
+        elif stamp in stays:
             stays[hour] = (stays.pop(stamp) - stays["admitted"]) / HOUR
     end = stays.get("end_hour", pd.Series(np.nan, stays.index))
     ledger.note((end < 0).sum(), "Stays that end before they begin, taken to end at their last row")

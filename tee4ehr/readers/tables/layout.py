@@ -83,7 +83,7 @@ def tables_in(path: Path) -> list[Path]:
     if path.is_file():
         return [path] if TABLE.fullmatch(path.name) else []
     found = sorted(each for each in path.glob("[!.~]*") if each.is_file() and TABLE.fullmatch(each.name))
-    return [each for each in found if each.suffix.lower() != ".txt"] or found
+    return [each for each in found if each.suffix.lower() != ".txt"] or found * (len(found) > 1)
 
 
 def patient_table(files: list[Path]) -> Path | None:
@@ -115,7 +115,12 @@ def lay_out(path: Path, options: ImportOptions) -> Layout:
             shared = stated_roles(table.sample, table.key, IDS, ids)
             stated = {role: name for role, name in shared.items() if name not in stated.values()} | stated
         free = [name for name in table.sample if name not in options.ignore]
+        if table is patients and not stated.keys() & IDS:
+            stated |= _plain_id(table, layout.observations)
         table.roles = propose_roles(free, table.possible_roles, stated)
+        for role in {"admitted", "discharged", "outcome_time"} & table.roles.keys() - stated.keys():
+            if not _could_be_times(table.sample[table.roles[role]]):
+                del table.roles[role]
         if table is patients:
             table.facts = [name for name in table.unused if name not in options.ignore]
         else:
@@ -149,6 +154,24 @@ def check(layout: Layout, one_stay: bool) -> None:
 def _sample(path: Path) -> pd.DataFrame:
     with closing(read_batches(path, blanks=AS_WRITTEN)) as batches:
         return next(batches).head(SAMPLE_ROWS)
+
+
+def _plain_id(patients: Table, observations: list[Table]) -> Roles:
+    """Where observations have only `patient_id` and hours, that is the stay, whatever other ids there are."""
+    for table in observations:
+        roles = propose_roles(table.sample, table.possible_roles, {})
+        if bare(roles.get("patient_id", "")) != "patientid" or "time" not in roles:
+            return {}
+        if _are_times(table.sample[roles["time"]]):
+            return {}
+    return stated_roles(patients.sample, PATIENTS, IDS, {("", "patient_id"): "patient_id"})
+
+
+def _could_be_times(column: pd.Series) -> bool:
+    """A column called "discharged" may also hold a place, or yes and no."""
+    if column.isna().all() or bare(str(column.name)).endswith(("hour", "hours", "time", "date", "at")):
+        return True
+    return _mostly(column, r".*\d+\D+\d+\D+\d|\d{5}")
 
 
 def _settle_shape(table: Table, stated: Roles, options: ImportOptions, find_facts: bool) -> None:
