@@ -42,7 +42,7 @@ class Preview:
     settled: dict[str, Any]
     """The options that the reader chose itself."""
     variables: pd.DataFrame
-    """`name`, `unit`, `event`, `rows`, `stays`, `lowest`, `median` and `highest`."""
+    """`name`, `label`, `unit`, `event`, `rows`, `stays`, `lowest`, `median` and `highest`."""
     columns: pd.DataFrame
     """The patient table's `name`, `input` and `why_not`."""
 
@@ -142,7 +142,7 @@ def _variables(cohort: Cohort, scratch: Path) -> pd.DataFrame:
             FROM observations GROUP BY variable"""
         ).df()
     table = pd.DataFrame(
-        [each.model_dump(include={"name", "unit", "event"}) for each in cohort.settings.variables]
+        [each.model_dump(include={"name", "label", "unit", "event"}) for each in cohort.settings.variables]
     )
     return (
         table.join(found.set_index("variable"))

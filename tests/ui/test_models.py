@@ -9,6 +9,7 @@ import pytest
 
 from tee4ehr.analysis.prepare import prepare
 from tee4ehr.cohort import Draft, Settings, Variable
+from tee4ehr.readers import ImportOptions
 from tee4ehr.training.models import load_model
 from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
@@ -56,7 +57,7 @@ def jobs(monkeypatch):
     def start(workspace, topic, title, plan):
         started.extend(plan(workspace.root) if callable(plan) else plan)
 
-    for module in ("models", "data", "results"):
+    for module in ("models", "guide", "results"):
         monkeypatch.setattr(f"tee4ehr.ui.{module}.start_job", start)
     return started
 
@@ -128,6 +129,23 @@ def test_the_form_starts_a_command_that_trains_what_was_chosen(visit, jobs, comm
     command(*jobs[0])
     card = load_model(Workspace.open(), "chosen").card
     assert (card.variant, card.pretrained, len(card.history)) == ("[TEE w AE]+DAM", "self", 1)
+
+
+def test_the_import_guide_passes_its_choices_on(visit, jobs, tiny_p12, tmp_path, monkeypatch):
+    monkeypatch.setattr("tee4ehr.ui.tasks.PATIENCE", 60)
+    monkeypatch.setattr("tee4ehr.ui.guide.start_job", lambda *given: jobs.append(given[-1]))
+    app = visit("Data")
+    labelled(app.text_input, "Or a file").set_value(str(tiny_p12))
+    labelled(app.button, "Preview").click().run()
+    assert app.metric[0].value == "80"
+    labelled(app.number_input, "Observation window").set_value(12).run()
+    labelled(app.text_input, "Name").set_value("new")
+    labelled(app.button, "Import").click().run()
+    (inputs := tmp_path / "inputs").mkdir()
+    assert jobs[0](inputs) == [
+        ["import", "--name=new", f"--mapping={inputs / 'mapping.json'}", "--", str(tiny_p12)]
+    ]
+    assert ImportOptions.from_mapping((inputs / "mapping.json").read_bytes()) == ImportOptions(window=12)
 
 
 def test_a_download_leads_to_its_map_without_training(visit, jobs, monkeypatch, home):

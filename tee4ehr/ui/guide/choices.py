@@ -66,12 +66,14 @@ def show_study(guide: Guide) -> None:
 
 def show_variables(guide: Guide, found: Preview) -> None:
     names = list(found.variables["name"])
+    labels = dict(zip(names, found.variables["label"], strict=True))
     events = list(found.variables.query("event")["name"])
     with st.expander(f"Events: {len(events):,} of {len(names):,} variables"):
         st.multiselect(
             "Variables whose ordering is an event. Vitals, which are charted by the clock, are best left out.",
             names,
             events,
+            format_func=lambda name: f"{labels[name]} ({name})" if labels.get(name) else name,
             **guide.widget("events", content_key("names", names)),
         )
     if "inputs" in guide.takes and len(found.columns):

@@ -28,6 +28,7 @@ def show_preview(found: Preview) -> None:
         ]
     )
     table = found.variables.sort_values("stays", ascending=False).rename(columns=str.capitalize)
+    table = table if table["Label"].any() else table.drop(columns="Label")
     variables.dataframe(table, hide_index=True, placeholder="", height=min(320, 38 + 35 * len(table)))
     with dropped:
         for reason, rows in found.dropped.items():
