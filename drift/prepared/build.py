@@ -15,6 +15,7 @@ from drift.prepared.person import find_person
 from drift.prepared.restating import duplicates, restating
 from drift.prepared.table import MOST_OPEN, Feature, Number, Outcome, Table
 from drift.tables import as_numbers, as_text, filter_rows, find_column, match_columns
+from drift.text import some
 
 MAX_FEATURES = 2000
 OPEN, ENDED = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
@@ -172,8 +173,7 @@ def _notes(
     if not independent.all():
         yield f"Tests use one random row per person: {independent.sum():,} of {len(independent):,} rows."
     if periods.gaps:
-        more = f" and {len(periods.gaps) - 5:,} more" if len(periods.gaps) > 5 else ""
-        yield f"There are no rows in {', '.join(periods.gaps[:5])}{more}."
+        yield f"There are no rows in {some(periods.gaps, 5)}."
     for feature in features:
         if isinstance(feature, Number) and (words := as_text(frame[feature.name][feature.blank]).count()):
             yield f"'{feature.name}' has text in {words:,} of its cells, which count as blank."

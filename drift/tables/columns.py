@@ -10,6 +10,7 @@ import pandas as pd
 
 from drift.errors import InputError
 from drift.tables.values import as_text
+from drift.text import some
 
 
 def find_column(frame: pd.DataFrame, name: str) -> str:
@@ -22,7 +23,7 @@ def find_column(frame: pd.DataFrame, name: str) -> str:
         return alike[0]
     if close := alike or get_close_matches(name, names):
         raise InputError(f"The table has no column '{name}'. Did you mean {' or '.join(map(repr, close))}?")
-    raise InputError(f"The table has no column '{name}'. It has: {_some(names)}.")
+    raise InputError(f"The table has no column '{name}'. It has: {some(names, 20)}.")
 
 
 def match_columns(frame: pd.DataFrame, pattern: str) -> list[str]:
@@ -31,7 +32,7 @@ def match_columns(frame: pd.DataFrame, pattern: str) -> list[str]:
         return [find_column(frame, pattern)]
     found = [name for name in frame.columns if fnmatchcase(str(name).casefold(), pattern.casefold())]
     if not found:
-        raise InputError(f"No column matches '{pattern}'. The table has: {_some(list(frame.columns))}.")
+        raise InputError(f"No column matches '{pattern}'. The table has: {some(frame.columns, 20)}.")
     return found
 
 
@@ -43,7 +44,7 @@ def has_value(column: pd.Series, values: Sequence[str]) -> np.ndarray:
         if not (cells == comparable).any():
             held = list(as_text(column).value_counts().index)
             raise InputError(
-                f"No row has '{value}' in the column '{column.name}'. It holds: {_some(held, 8) or 'nothing'}."
+                f"No row has '{value}' in the column '{column.name}'. It holds: {some(held, 8) or 'nothing'}."
             )
     return cells.isin(wanted).to_numpy()
 
@@ -80,8 +81,3 @@ def _comparable(text: pd.Series) -> pd.Series:
 
 def _loose(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()
-
-
-def _some(names: Sequence[str], limit: int = 20) -> str:
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(map(str, names[:limit])) + more

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow.dataset as ds
 
 from drift.progress import Progress, part, silent
+from drift.text import some
 from tee4ehr.cohort import Cohort, Draft, write_cohort
 from tee4ehr.cohort.cohort import OBSERVATIONS
 from tee4ehr.cohort.database import connect, enough_room
 from tee4ehr.readers import DEFAULTS, ImportOptions, read
-from tee4ehr.readers.assembly.variables import KEPT_APART, some
+from tee4ehr.readers.assembly.variables import KEPT_APART
 from tee4ehr.training.judging import FEWEST
 from tee4ehr.workspace.store import Workspace
 

@@ -39,7 +39,9 @@ def read(
         raise InputError(f"{flag(foreign[0])} doesn't apply to the format of '{path.name}'.")
     if reader not in FIXED:
         with enough_room():
-            return reader.read(path, progress, options, scratch)
+            draft = reader.read(path, progress, options, scratch)
+        tidying = options.model_dump(include={"rename", "convert"}, exclude_defaults=True)
+        return replace(draft, settled=draft.settled | tidying)
     draft = reader.read(path, progress, options.protocol) if options.protocol else reader.read(path, progress)
     return _adjusted(draft, options)
 

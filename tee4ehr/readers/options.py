@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from drift.errors import InputError
 
 LOOK_BACK = 12.0
+FILES = ("patients", "labels")
+"""The options that name files of one export, and so are no part of a mapping."""
 
 
 class ImportOptions(BaseModel):
@@ -60,7 +62,7 @@ class ImportOptions(BaseModel):
     @classmethod
     def from_mapping(cls, saved: bytes) -> "ImportOptions":
         try:
-            return cls.model_validate_json(saved).model_copy(update={"patients": None, "labels": None})
+            return cls.model_validate_json(saved).model_copy(update=dict.fromkeys(FILES))
         except ValidationError as error:
             raise InputError(
                 "That file is no saved mapping. Save one from an import or its preview."
@@ -72,7 +74,7 @@ class ImportOptions(BaseModel):
 
     def as_mapping(self, **settled: Any) -> str:
         whole = self.of(**self.given | settled)
-        return whole.model_dump_json(indent=1, exclude_defaults=True, exclude={"patients"})
+        return whole.model_dump_json(indent=1, exclude_defaults=True, exclude=set(FILES))
 
 
 def flag(option: str) -> str:

@@ -9,6 +9,7 @@ from drift.errors import InputError
 from tee4ehr.cohort import Cohort, Variable
 from tee4ehr.cohort.cohort import MOST_VARIABLES
 from tee4ehr.cohort.settings import Frozen
+from tee4ehr.cohort.units import same_unit
 from tee4ehr.model.config import Sizes
 
 KNOTS = 200
@@ -195,11 +196,6 @@ def places(among: Sequence[str], names: Sequence[str]) -> np.ndarray:
     exact = {name: place for place, name in enumerate(among)}
     folded = {name.casefold(): place for name, place in exact.items() if name not in given}
     return np.array([exact.get(name, folded.get(name.casefold(), -1)) for name in names], dtype=int)
-
-
-def same_unit(first: str, second: str) -> bool:
-    """A unit that isn't stated agrees with any."""
-    return len({"".join(unit.casefold().split()) for unit in (first, second) if unit}) < 2
 
 
 def _levels(column: pd.Series) -> pd.Series:

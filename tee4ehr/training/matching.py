@@ -1,8 +1,8 @@
 """How a cohort's variables and columns meet those that a model was trained on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
+from drift.text import some
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.inputs import Inputs
 
@@ -46,8 +46,4 @@ class Match:
             "New to the model, or too rare where it was trained, so not read": self.new,
             "Patient columns missing from this cohort, so taken as blank": self.missing_columns,
         }
-        return [f"{what}: {_listed(names)}." for what, names in lists.items() if names]
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED:,} more" if len(names) > NAMED else "")
+        return [f"{what}: {some(names, NAMED)}." for what, names in lists.items() if names]

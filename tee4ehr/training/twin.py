@@ -58,4 +58,12 @@ def train_twin(
         seed=seed,
         splits=splits,
     )
-    return train(Workspace(folder, workspace.root), cohort, "twin", options, force=True, progress=progress)
+    source = workspace.find("model", card.pretrained or "")
+    return train(
+        Workspace(folder, source and source.parents[1]),
+        cohort,
+        "twin",
+        options,
+        force=True,
+        progress=progress,
+    )

@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from drift.errors import InputError
+from tee4ehr.analysis.importing import import_cohort
 from tee4ehr.analysis.maps import stored_maps
 from tee4ehr.analysis.neighbors import Search, neighbors
 from tee4ehr.analysis.patient.answer import answer, interval
@@ -20,6 +21,7 @@ from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.summary import at_a_glance, readings, static_facts
 from tee4ehr.analysis.patient.trust import trust
 from tee4ehr.analysis.subgroups import Outcomes
+from tee4ehr.readers import ImportOptions
 from tee4ehr.training.models import load_model
 from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
@@ -234,6 +236,30 @@ def test_what_the_model_cannot_use_of_a_new_patient_is_said(pool, tmp_path):
     assert "reads 48 hours" in late and "pulse 9,000" in rare
     with pytest.raises(InputError, match="first 48 hours"):
         newcomer("x,60,A,0.3")
+
+
+def test_a_new_patient_is_renamed_and_converted_as_the_cohort_was(home, tmp_path):
+    def table(name, *rows):
+        (tmp_path / name).write_text(
+            "\n".join(["patient_id,time,variable,value,unit", *rows]), encoding="utf-8"
+        )
+        return tmp_path / name
+
+    labs = table("labs.csv", "a,1,Creatinine,90,µmol/L", "b,1,Crea,1,mg/dL", "b,2,Sodium,140,mmol/L")
+    options = ImportOptions(
+        rename={"Crea": "Creatinine", "NA": "Sodium"}, convert={"Creatinine (mg/dL)": 88.4}
+    )
+    cohort = import_cohort(Workspace(home), labs, "labs", options)
+
+    def values(*rows):
+        stay = read_newcomer(cohort, table("new.csv", *rows)).patient.stay
+        return [cohort.settings.variables[each].name for each in stay.variable], pytest.approx(
+            stay.value, nan_ok=True
+        )
+
+    assert values("x,1,crea,2,mg/dl", "x,2,Na,135,mmol/L") == (["Creatinine", "Sodium"], [176.8, 135])
+    three_units = values("x,1,Creatinine,2,mg/dL", "x,2,Creatinine,80,umol/l", "x,3,Creatinine,20,mg/L")
+    assert three_units == (["Creatinine"] * 3, [176.8, 80, np.nan])
 
 
 def test_the_commands_answer_for_a_stay_and_for_a_file(

@@ -13,6 +13,7 @@ from tee4ehr.readers import ImportOptions
 from tee4ehr.training.models import load_model
 from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
+from tee4ehr.ui.guide import Guide, _plan
 from tee4ehr.workspace import Workspace
 from tests.made_up import LABS, SETTINGS, random_draft
 
@@ -146,6 +147,13 @@ def test_the_import_guide_passes_its_choices_on(visit, jobs, tiny_p12, tmp_path,
         ["import", "--name=new", f"--mapping={inputs / 'mapping.json'}", "--", str(tiny_p12)]
     ]
     assert ImportOptions.from_mapping((inputs / "mapping.json").read_bytes()) == ImportOptions(window=12)
+
+
+def test_the_import_guide_imports_with_the_labels_that_it_previewed(tmp_path):
+    options = ImportOptions(labels=tmp_path / "sepsis.parquet")
+    [command] = _plan(Guide(tmp_path, [], options), "new", tmp_path)
+    assert f"--labels={options.labels}" in command
+    assert "sepsis" not in (tmp_path / "mapping.json").read_text(encoding="utf-8")
 
 
 def test_a_download_leads_to_its_map_without_training(visit, jobs, monkeypatch, home):

@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,14 +13,17 @@ import pandas as pd
 from drift.dates import AmbiguousDates
 from drift.errors import InputError
 from drift.tables import as_text
+from drift.text import some
 from tee4ehr.analysis.neighbors import admission_columns
 from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.summary import amount, latest_values, with_unit
-from tee4ehr.cohort import Cohort, Draft, Stays, write_cohort
+from tee4ehr.cohort import Cohort, Draft, Stays, Variable, write_cohort
+from tee4ehr.cohort.units import same_unit, unit_key
 from tee4ehr.readers import ImportOptions, read, reader_for, takes
 from tee4ehr.readers.assembly.stays import FROM_FIRST_ROW
-from tee4ehr.training.inputs import places, same_unit
+from tee4ehr.readers.assembly.variables import NO_UNIT, without_unit
+from tee4ehr.training.inputs import places
 from tee4ehr.training.models import Model
 
 MAP_NEIGHBORS = 10
@@ -122,36 +126,58 @@ def _row(given: Cohort, patient_id: str, path: Path) -> int:
 
 
 def _observations(cohort: Cohort, given: Cohort, stay: Stays, notes: list[str]) -> pd.DataFrame:
-    """Under the cohort's names. A variable is known by its name or its label, in any letter case."""
+    """Under the cohort's names, and in its units."""
     ours, theirs = cohort.settings.variables, given.settings.variables
     names = [each.name for each in theirs]
-    place = places([each.name for each in ours], names)
-    place = np.where(place >= 0, place, places([each.title for each in ours], names))
-    by_unit = places([each.name for each in ours], [f"{each.name} ({each.unit})" for each in theirs])
-    place = np.where(place >= 0, place, by_unit)
+    tests, units, factors = zip(*(_as_imported(cohort, each) for each in theirs), strict=True)
+    place = _places(ours, tests, units)
     other_unit = np.array(
-        [at >= 0 and not same_unit(ours[at].unit, each.unit) for at, each in zip(place, theirs, strict=True)]
+        [at >= 0 and not same_unit(ours[at].unit, unit) for at, unit in zip(place, units, strict=True)]
     )
+    value = stay.value * np.where(other_unit, np.nan, factors)[stay.variable]
     known = place[stay.variable] >= 0
     if not known.any():
         examples = ", ".join(each.name for each in ours[:NAMED])
         raise InputError(f"The file has no observation of the cohort's variables, such as {examples}.")
-    for what, unread in (
+    for what, rows in (
         ("Not in this cohort, so not read", ~known),
         ("In another unit than the cohort's, so read as orders without values", other_unit[stay.variable]),
+        ("Converted as the cohort's were", known & np.not_equal(factors, 1)[stay.variable]),
     ):
-        if unread.any():
-            listed = [names[each] for each in np.unique(stay.variable[unread])]
-            more = f" and {len(listed) - NAMED:,} more" * (len(listed) > NAMED)
-            notes.append(f"{what}: {', '.join(listed[:NAMED])}{more} ({unread.sum():,} rows).")
+        if rows.any():
+            listed = some((names[each] for each in np.unique(stay.variable[rows])), NAMED)
+            notes.append(f"{what}: {listed} ({rows.sum():,} rows).")
     return pd.DataFrame(
         {
             "hour": stay.hour[known],
             "variable": [ours[at].name for at in place[stay.variable[known]]],
-            "value": np.where(other_unit[stay.variable], np.nan, stay.value)[known],
+            "value": value[known],
             "known_hour": stay.known[known],
         }
     )
+
+
+def _as_imported(cohort: Cohort, variable: Variable) -> tuple[str, str, float]:
+    """The test's name, its unit and its values' factor, after the cohort's `--rename` and `--convert`.
+
+    A converted test is in the cohort's unit, so it states none.
+    """
+    settled = cohort.manifest.settled
+    renamed = {old.casefold(): new for old, new in settled.get("rename", {}).items()}
+    factors = {unit_key(name): factor for name, factor in settled.get("convert", {}).items()}
+    test = without_unit(variable.name, variable.unit)
+    test = renamed.get(test.casefold(), test)
+    factor = factors.get(unit_key(f"{test} ({variable.unit or NO_UNIT})"))
+    return (test, variable.unit, 1.0) if factor is None else (test, "", factor)
+
+
+def _places(ours: Sequence[Variable], tests: Sequence[str], units: Sequence[str]) -> np.ndarray:
+    """Each test's place, or -1: by its name or its label in any letter case, or by its name with its unit."""
+    names = [each.name for each in ours]
+    place = places(names, tests)
+    place = np.where(place >= 0, place, places([each.title for each in ours], tests))
+    in_full = [unit_key(f"{test} ({unit or NO_UNIT})") for test, unit in zip(tests, units, strict=True)]
+    return np.where(place >= 0, place, places([unit_key(name) for name in names], in_full))
 
 
 def _facts(cohort: Cohort, given: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -1,8 +1,6 @@
 """From the names and units that the records have to the cohort's variables."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
 from difflib import get_close_matches
 
 import numpy as np
@@ -10,7 +8,9 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from drift.errors import InputError
+from drift.text import some
 from tee4ehr.cohort import Settings, Variable
+from tee4ehr.cohort.units import unit_key
 from tee4ehr.readers.assembly.records import Ledger, single, store
 from tee4ehr.readers.options import ImportOptions
 
@@ -118,10 +118,10 @@ def _tests(pairs: pd.DataFrame, rename: dict[str, str]) -> pd.Series:
 
 def _by_unit(pairs: pd.DataFrame, convert: dict[str, float], ledger: Ledger) -> pd.DataFrame:
     """Adds `name`, `shown_unit` and `factor`. A test with values in several units becomes one variable for each."""
-    key = pairs["unit"].map(_unit_key)
+    key = pairs["unit"].map(unit_key)
     unit = pairs["unit"].groupby([pairs["test"], key]).transform("first")
     own_name = pairs["test"] + " (" + unit.replace("", NO_UNIT) + ")"
-    factor = own_name.map(_unit_key).map({_unit_key(name): by for name, by in convert.items()})
+    factor = own_name.map(unit_key).map({unit_key(name): by for name, by in convert.items()})
     counts = (pairs["numbers"] > 0) & factor.isna()
     stated = unit.where(counts & (unit != "")).groupby(pairs["test"])
     several, usual = stated.transform("nunique") > 1, stated.transform("first").fillna("")
@@ -136,11 +136,6 @@ def _by_unit(pairs: pd.DataFrame, convert: dict[str, float], ledger: Ledger) -> 
             f"Converted to the variable's other unit: {some(own_name[factor.notna()].unique())}."
         )
     return pairs.assign(name=name, shown_unit=unit, factor=factor.fillna(1.0).astype(float))
-
-
-def _unit_key(unit: str) -> str:
-    spelled = "".join(unicodedata.normalize("NFKC", unit).casefold().split())
-    return spelled.replace("μ", "u").replace("mcg", "ug")
 
 
 def _as_now(options: ImportOptions, names: set[str]) -> tuple[str, ...] | None:
@@ -194,8 +189,3 @@ def _note_words(database: DuckDBPyConnection, ledger: Ledger) -> None:
         ) WHERE kind IS NOT NULL GROUP BY kind ORDER BY kind"""
     ).fetchall():
         ledger.note(int(rows), f"{kind} (such as '{example}')")
-
-
-def some(names: Iterable[str], limit: int = 10) -> str:
-    listed = list(names)
-    return ", ".join(listed[:limit]) + f" and {len(listed) - limit:,} more" * (len(listed) > limit)

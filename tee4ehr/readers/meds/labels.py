@@ -6,9 +6,9 @@ import meds
 import pandas as pd
 
 from drift.errors import InputError
+from drift.text import some
 from tee4ehr.readers.assembly import Records
 from tee4ehr.readers.assembly.records import single, store
-from tee4ehr.readers.assembly.variables import some
 from tee4ehr.readers.meds.files import checked_table, header, parquet_files
 
 FOLDERS = ("labels", "tasks", "task_labels")

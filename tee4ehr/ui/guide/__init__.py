@@ -7,8 +7,11 @@ import streamlit as st
 
 from drift.errors import InputError
 from drift.progress import Progress
+from tee4ehr.ui import audit
+from tee4ehr.ui.sharing import download_button
 from tee4ehr.analysis.importing import Preview, preview
 from tee4ehr.readers import ImportOptions, reader_for, takes
+from tee4ehr.readers.options import FILES
 from tee4ehr.readers.tables.exported import SETTINGS
 from tee4ehr.ui import shelf
 from tee4ehr.ui.guide.choices import show_study, show_variables
@@ -32,27 +35,31 @@ FORMATS = """
 
 
 def follow_import(page: Page) -> bool:
-    return follow_job(page, TOPIC, key=TOPIC)
+    return follow_job(page, page.own(TOPIC), key=TOPIC)
 
 
 def source_form(page: Page, *, busy: bool) -> None:
+    """A shared server takes uploads alone: a path would let one user read whatever its account can."""
+    shared, path, patients = page.user is not None, None, None
     with st.form("import-form"):
-        st.caption(f"The format is recognised from the files, which stay on this computer.\n{FORMATS}")
+        where = ". All this server's users will see the cohort" if shared else ", which stay on this computer"
+        st.caption(f"The format is recognised from the files{where}.\n{FORMATS}")
         files = st.file_uploader("Choose the files", accept_multiple_files=True)
-        path = typed_path(st.text_input("Or a file, folder or archive on this computer"))
-        with st.expander("A saved mapping, or a patient table elsewhere"):
+        if not shared:
+            path = typed_path(st.text_input("Or a file, folder or archive on this computer"))
+        with st.expander("A saved mapping" if shared else "A saved mapping, or a patient table elsewhere"):
             mapping = st.file_uploader(
                 "The mapping saved from an earlier export", type="json", max_upload_size=5
             )
-            patients = typed_path(st.text_input("The patient table on this computer"))
+            if not shared:
+                patients = typed_path(st.text_input("The patient table on this computer"))
         submitted = st.form_submit_button("Preview", type="primary", disabled=busy)
     if submitted:
         with page.plain_errors():
             if bool(path) == bool(files):
-                raise InputError("Either choose files, or give a path on this computer.")
-            guide = Guide(
-                path, files, ImportOptions.from_mapping(mapping.getvalue()) if mapping else ImportOptions()
-            )
+                raise InputError("Choose the files first." if shared else "Either choose files, or give a path on this computer.")
+            options = ImportOptions.from_mapping(mapping.getvalue()) if mapping else ImportOptions()
+            guide = Guide(path, files, options, uploads_only=shared)
             with guide.opened(page.workspace, guide.options) as (source, _):
                 guide.takes = takes(reader_for(source))
                 is_export = (source if source.is_dir() else source.parent).joinpath(SETTINGS).is_file()
@@ -64,6 +71,7 @@ def source_form(page: Page, *, busy: bool) -> None:
 
 
 def show_guide(page: Page, guide: Guide) -> None:
+    audit.note("previewed an import", source=", ".join(file.name for file in guide.files))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Check each step. Nothing is stored until you press **Import** at the end.")
         st.button("Choose other files", type="tertiary", icon=":material/close:", on_click=close)
@@ -110,19 +118,17 @@ def _finish(page: Page, guide: Guide, found: Preview) -> None:
     with st.form("import-name", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name of the new cohort", width=320).strip()
         submitted = st.form_submit_button("Import", type="primary")
-    st.download_button(
+    download_button(
         "Save the mapping for the next export",
-        guide.options.as_mapping(**found.settled),
+        partial(guide.options.as_mapping, **found.settled),
         f"mapping-{guide.id[:8]}.json",
         "application/json",
         type="tertiary",
-        icon=":material/download:",
-        on_click="ignore",
     )
     if submitted:
         with page.plain_errors():
             shelf.check_new_name(page.workspace, "cohort", name)
-            start_job(page.workspace, TOPIC, f"Import {name}", partial(_plan, guide, name))
+            start_job(page.workspace, page.own(TOPIC), f"Import {name}", partial(_plan, guide, name), page.user)
             close()
             st.rerun()
 
@@ -131,5 +137,5 @@ def _plan(guide: Guide, name: str, inputs: Path) -> list[Command]:
     (inputs / "upload").mkdir()
     path, options = guide.placed(inputs / "upload", guide.options)
     (inputs / "mapping.json").write_text(options.as_mapping(), encoding="utf-8")
-    patients = [f"--patients={options.patients}"] if options.patients else []
-    return [["import", f"--name={name}", f"--mapping={inputs / 'mapping.json'}", *patients, "--", str(path)]]
+    files = [f"--{option}={file}" for option in FILES if (file := getattr(options, option))]
+    return [["import", f"--name={name}", f"--mapping={inputs / 'mapping.json'}", *files, "--", str(path)]]

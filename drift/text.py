@@ -1,0 +1,14 @@
+"""Small pieces of wording that messages, figures and pages share."""
+
+from collections.abc import Iterable
+
+
+def some(names: Iterable[object], limit: int = 10) -> str:
+    """As in "A, B and 3 more"."""
+    listed = [str(name) for name in names]
+    return ", ".join(listed[:limit]) + f" and {len(listed) - limit:,} more" * (len(listed) > limit)
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves "ICU" as it is."""
+    return text[:1].upper() + text[1:]
