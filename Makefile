@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PROVIDER := .venv/provider
 
 .PHONY: run test demo weights
 
 run: $(INSTALLED)
 	$(BIN)/tee4ehr app
 
-test: $(INSTALLED)
+test: $(INSTALLED) $(PROVIDER)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
@@ -21,6 +22,11 @@ demo: $(INSTALLED)
 # Trains the shipped PhysioNet 2012 model anew: make weights P12=FOLDER
 weights: $(INSTALLED)
 	$(BIN)/python scripts/build_assets.py "$(or $(P12),$(error Name PhysioNet 2012's folder: make weights P12=FOLDER))"
+
+# The sign-in service for the browser tests. It needs an older Authlib than the app's, so it lies apart.
+$(PROVIDER): tests/browser/provider.txt | $(INSTALLED)
+	rm -rf $@
+	$(BIN)/python -m pip install --disable-pip-version-check --no-deps --no-compile --target $@ -r $<
 
 $(INSTALLED): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Python 3.11 to 3.13 is needed. Name one: make PYTHON=python3.12")'

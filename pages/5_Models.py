@@ -8,7 +8,7 @@ from tee4ehr.ui.models import TRAINING, model_table, train_form
 from tee4ehr.ui.shell import link, start_page
 
 page = start_page("Models")
-training = follow_job(page, TRAINING, key="train")
+training = follow_job(page, page.own(TRAINING), key="train")
 chosen, beside, every, new = st.tabs(
     ["This model", "Side by side", "All models", "Train a model"], key="models-tab"
 )

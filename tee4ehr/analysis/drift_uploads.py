@@ -14,7 +14,7 @@ from drift.options import Options
 from drift.tables import read_table
 from tee4ehr.workspace.store import Workspace, content_key
 
-TABLE, TITLE, OPTIONS = "table.parquet", "title.txt", "options.json"
+TABLE, TITLE, OPTIONS, OWNER = "table.parquet", "title.txt", "options.json", "owner.txt"
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,12 @@ class Upload:
     @property
     def title(self) -> str:
         return (self.folder / TITLE).read_text(encoding="utf-8")
+
+    @property
+    def owner(self) -> str | None:
+        """The signed-in user who uploaded it."""
+        file = self.folder / OWNER
+        return file.read_text(encoding="utf-8") if file.exists() else None
 
     @property
     def options(self) -> Options | None:
@@ -44,21 +50,23 @@ class Upload:
         draft.replace(self.folder / OPTIONS)
 
 
-def add_upload(workspace: Workspace, file: BytesIO) -> Upload:
+def add_upload(workspace: Workspace, file: BytesIO, owner: str | None = None) -> Upload:
     """Takes an open file that has a `name`. What is no table is refused, and leaves nothing behind."""
     title = PureWindowsPath(file.name).name  # Drops any folders, with either kind of slash.
-    name = content_key("table", title, hashlib.sha256(file.getbuffer()).hexdigest())
+    name = content_key("table", title, hashlib.sha256(file.getbuffer()).hexdigest(), owner)
     if workspace.find("table", name) is None:
         with workspace.create("table", name, force=True) as folder:
             file.seek(0)
             read_table(file).to_parquet(folder / TABLE)
             (folder / TITLE).write_text(title, encoding="utf-8")
+            if owner:
+                (folder / OWNER).write_text(owner, encoding="utf-8")
     return workspace.load("table", name, Upload)
 
 
-def uploads(workspace: Workspace) -> list[Upload]:
+def uploads(workspace: Workspace, owner: str | None = None) -> list[Upload]:
     found = [workspace.load("table", name, Upload) for name in workspace.names("table")]
-    return sorted(found, key=lambda upload: upload.title)
+    return sorted((upload for upload in found if upload.owner == owner), key=lambda upload: upload.title)
 
 
 def remove_upload(workspace: Workspace, upload: Upload) -> None:

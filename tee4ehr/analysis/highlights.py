@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from drift.findings.words import listed
 from drift.result import Result
 from tee4ehr.analysis.drift import stored_cohort_drift
 from tee4ehr.analysis.lookup import opening_stay, stay_key
@@ -30,6 +31,8 @@ class Highlight:
     text: str
     query: dict[str, str] = field(default_factory=dict)
     """What makes the topic's page open on it."""
+    patient: str | None = None
+    """The id that it names."""
 
 
 def highlights(workspace: Workspace, cohort: Cohort, results: Prepared | None) -> list[Highlight]:
@@ -92,11 +95,10 @@ def drift_highlight(result: Result) -> Highlight | None:
         return None
     verdicts = ({"model": result.model.verdict} if result.model else {}) | verdicts
     changed = [name for name, verdict in verdicts.items() if verdict == "changed"]
-    named = " and ".join(filter(None, [", ".join(changed[:-1]), *changed[-1:]]))
     told = (line for line, places in zip(result.summary, result.summary_findings, strict=True) if places)
     return Highlight(
         "drift",
-        f"{named.capitalize()} changed" if changed else "No sign of change",
+        f"{listed(changed).capitalize()} changed" if changed else "No sign of change",
         next(told, result.summary[0]),
     )
 
@@ -119,4 +121,5 @@ def neighbors_highlight(results: Prepared) -> Highlight | None:
         f"{words.patient.capitalize()} {patient}",
         " ".join(sentences),
         {"stay": stay_key(cohort, row)},
+        patient,
     )

@@ -41,6 +41,11 @@ def _keys(cohort: Cohort) -> np.ndarray:
     return cohort.digests ^ np.uint64(int(cohort.fingerprint[-16:], 16))
 
 
+def ids_like(cohort: Cohort, text: str) -> list[str]:
+    ids = cohort.patients["patient_id"]
+    return ids[ids.str.contains(text.strip(), case=False, regex=False)].head(SUGGESTIONS).tolist()
+
+
 def find_stay(results: Prepared, text: str) -> int:
     """The row of the stay with this id. A part of an id is answered with the ids that hold it."""
     ids, text = results.cohort.patients["patient_id"], text.strip()
@@ -48,7 +53,7 @@ def find_stay(results: Prepared, text: str) -> int:
     if not len(found):
         found = np.flatnonzero(ids.str.lower() == text.lower())
     if len(found) != 1:
-        alike = ids[ids.str.contains(text, case=False, regex=False)].head(SUGGESTIONS)
-        hint = f" Ids that contain it: {', '.join(alike)}." if len(alike) else ""
+        alike = ids_like(results.cohort, text)
+        hint = f" Ids that contain it: {', '.join(alike)}." if alike else ""
         raise InputError(f"No patient has the id '{text}'.{hint}")
     return int(found[0])

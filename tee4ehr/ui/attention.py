@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from drift.report.small import FEW
+from drift.small import FEW
 from tee4ehr.analysis.attention import (
     FEWEST_PATTERNS,
     MOST_PATTERNS,
@@ -28,7 +28,7 @@ from tee4ehr.figures.report import comparison_html
 from tee4ehr.ui import cells
 from tee4ehr.ui.results import training_note
 from tee4ehr.ui.selections import Selections
-from tee4ehr.ui.sharing import csv_button, keep_number, toolbar
+from tee4ehr.ui.sharing import csv_button, download_button, keep_number, toolbar
 from tee4ehr.ui.shell import Page, link
 from tee4ehr.ui.subgroups import choosable, in_words, opening_pair
 from tee4ehr.ui.tasks import with_progress
@@ -133,15 +133,13 @@ def comparison(
 
 def offer_report(page: Page, results: Prepared, compared: Comparison) -> None:
     small = min(map(len, compared.groups)) < FEW
-    st.download_button(
+    download_button(
         "Report",
         lambda: comparison_html(
             results, compared, stored_trust(page.workspace, results.model, results.cohort)
         ),
         "comparison.html",
         "text/html",
-        on_click="ignore",
-        icon=":material/download:",
         disabled=small,
         help=f"A report needs {FEW} in each subgroup."
         if small

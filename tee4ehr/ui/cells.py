@@ -10,6 +10,7 @@ from tee4ehr.analysis.differences import stays_behind
 from tee4ehr.analysis.lookup import stay_key
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import Subgroup
+from tee4ehr.ui import access, audit
 from tee4ehr.ui.selections import Selections
 from tee4ehr.ui.sharing import show_table
 from tee4ehr.ui.shell import Page, link
@@ -38,7 +39,9 @@ def behind_a_cell(
         later, earlier = (found.largest(found.frequency, 1) or [(0, 0)])[0]
         titles = {str(cell): found.title(divmod(cell, size)) for cell in range(size * size)}
 
-        @st.dialog(f"{compared.words.patient.capitalize()}s behind a cell", width="large", on_dismiss=_close)
+        @access.dialog(
+            f"{compared.words.patient.capitalize()}s behind a cell", width="large", on_dismiss=_close
+        )
         def dialog() -> None:
             cell = int(
                 picked.choose("Cell", CELL, titles, str(later * size + earlier), spell=str, pinned=True)
@@ -60,6 +63,7 @@ def _stays(
     if stays.empty:
         st.info(f"No {words.stay} of these subgroups has that pair.")
         return
+    audit.note("listed behind a cell", stays["patient_id"])
     members = [stays["row"].isin(group.rows) for group in groups]
     shares = (
         f"**{member.sum():,}** of {len(group):,} in {literal(group.name)} ({member.sum() / len(group):.0%})"

@@ -49,9 +49,7 @@ def _offer_map(page: Page, name: str) -> None:
     st.caption("A trained model comes with it, so there is nothing to train.")
     if st.button("Open its map", key=f"open-{name}", type="primary", on_click=choose, args=(name, name)):
         with page.plain_errors():
-            start_preparing(
-                page.workspace, shelf.models(page.workspace).items[name], page.workspace.cohort(name)
-            )
+            start_preparing(page, shelf.models(page.workspace).items[name], page.workspace.cohort(name))
             st.switch_page(PAGES["Patient map"][0])
 
 

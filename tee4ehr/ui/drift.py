@@ -13,7 +13,7 @@ from drift.report.wording import GUARANTEE, TOPICS, Topic
 from drift.result import Finding, Result
 from tee4ehr.ui.drift_choices import Data
 from tee4ehr.ui.drift_monitor import patients_behind
-from tee4ehr.ui.sharing import ZOOM, keep, pick, show_table, toolbar
+from tee4ehr.ui.sharing import ZOOM, download_button, keep, pick, show_table, toolbar
 from tee4ehr.ui.shell import Page
 from tee4ehr.ui.text import count, literal
 
@@ -31,13 +31,11 @@ def chart(figure: go.Figure, key: str) -> None:
 
 
 def report_button(data: Data, result: Result) -> None:
-    st.download_button(
+    download_button(
         "Report",
         partial(report_html, result, name=data.title, simulated=data.simulated, credit=data.credit),
         "drift-report.html",
         "text/html",
-        icon=":material/download:",
-        on_click="ignore",
         help="One file that opens offline. It holds no patient's row and no count from 1 to 4.",
     )
 

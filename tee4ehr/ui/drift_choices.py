@@ -1,7 +1,6 @@
 """Which table the Drift page is about, and getting its result."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +10,7 @@ import drift
 from drift.options import Options
 from drift.periods import FREQUENCY
 from drift.result import Result
+from drift.tables.files import SUFFIXES
 from tee4ehr.analysis.drift import RESULT, TIME, cohort_options, groupings
 from tee4ehr.analysis.drift_requests import Request, Subject
 from tee4ehr.analysis.drift_sources import SURVEY, SURVEY_CREDIT
@@ -20,33 +20,18 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.readers import nhds
 from tee4ehr.readers.downloads import SOURCES, downloaded
 from tee4ehr.training.models import Model
+from tee4ehr.ui import access, audit
 from tee4ehr.ui.jobs import READ_ONLY, follow_job, job_button
 from tee4ehr.ui.results import check_match
 from tee4ehr.ui.sharing import keep, kept, pick
 from tee4ehr.ui.shell import Page
+from tee4ehr.ui.tasks import forget_answers, with_progress
 from tee4ehr.ui.text import literal
-from tee4ehr.ui.threads import forget_answers, in_thread
 from tee4ehr.workspace.jobs import Command, find_job, start_job
 from tee4ehr.workspace.store import Workspace
 
 COHORT, COMPARING = "cohort", "Comparing the periods"
 CHOSEN, SETTINGS = "data", "settings"
-SUFFIXES = [
-    "csv",
-    "tsv",
-    "txt",
-    "gz",
-    "bz2",
-    "xz",
-    "zip",
-    "xlsx",
-    "xlsm",
-    "xlsb",
-    "xls",
-    "ods",
-    "parquet",
-    "pq",
-]
 
 
 @dataclass(frozen=True)
@@ -80,7 +65,7 @@ def monitored_model(page: Page) -> Model | None:
 def chosen_data(page: Page, model: Model | None) -> Data | None:
     """The pickers, and beside them the button for uploads."""
     workspace, cohort = page.workspace, page.cohort
-    mine = {upload.name: upload for upload in uploads(workspace)}
+    mine = {upload.name: upload for upload in uploads(workspace, page.user)}
     titles = {COHORT: f"Cohort {cohort.name}"} if cohort else {}
     titles |= {SURVEY: "US hospital discharges, 2000 to 2010"} | {
         name: each.title for name, each in mine.items()
@@ -100,6 +85,7 @@ def chosen_data(page: Page, model: Model | None) -> Data | None:
 
     data = None
     if name in mine:
+        audit.note("opened an uploaded table", source=titles[name])
         subject = Subject(kind="upload", name=name, fingerprint=name)
         data = Data(workspace, subject, titles[name], mine[name].options, upload=mine[name])
     elif name == SURVEY and downloaded(workspace, SURVEY):
@@ -181,7 +167,10 @@ def result_of(page: Page, data: Data, options: Options, key: str = "drift") -> R
         return None
     if workspace.read_only:  # The demo has nowhere to keep a job.
         with page.plain_errors():
-            return in_thread(request.key, COMPARING, partial(drift.analyse, data.frame, options))
+            frame = data.frame
+            return with_progress(
+                key, request.key, COMPARING, lambda progress: drift.analyse(frame, options, progress=progress)
+            )
         return None
 
     def plan(inputs: Path) -> list[Command]:
@@ -192,9 +181,10 @@ def result_of(page: Page, data: Data, options: Options, key: str = "drift") -> R
     state = job.status().state if job else None
     if state == "done" and workspace.find("derived", request.key):
         st.rerun()
-    if state in (None, "done") or (state == "cancelled" and st.button("Start again", key=f"{key}-again")):
+    stopped = state == "cancelled" or (job and state == "failed" and job.owner != page.user)
+    if state in (None, "done") or (stopped and st.button("Start again", key=f"{key}-again")):
         with page.plain_errors():
-            start_job(workspace, request.key, COMPARING, plan)
+            start_job(workspace, request.key, COMPARING, plan, page.user)
     follow_job(page, request.key, key=key, announce=False)
     return None
 
@@ -208,6 +198,7 @@ def footer(data: Data) -> None:
             st.button("Remove", type="primary", on_click=_remove, args=(data,))
 
 
+@access.guarded
 def _remove(data: Data) -> None:
     assert data.upload is not None
     if data.options and (
@@ -220,13 +211,14 @@ def _remove(data: Data) -> None:
     forget_answers()
 
 
-@st.dialog("Upload a table")
+@access.dialog("Upload a table")
 def _upload(page: Page) -> None:
-    st.write("One row per stay or case, with a date or a period. It stays in the workspace on this computer.")
+    where = "on the server, and no colleague sees it" if page.user else "in the workspace on this computer"
+    st.write(f"One row per stay or case, with a date or a period. It stays {where}.")
     if file := st.file_uploader("CSV (also compressed), Excel or Parquet", type=SUFFIXES):
         with page.plain_errors():
             with st.spinner("Reading the table"):
-                st.query_params[CHOSEN] = add_upload(page.workspace, file).name
+                st.query_params[CHOSEN] = add_upload(page.workspace, file, page.user).name
             st.rerun()
 
 

@@ -1,6 +1,5 @@
 """Step 3 on the Drift page: what moved toward the outcome, the explorer, and the clusters."""
 
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,12 +9,13 @@ from drift.report import wording
 from drift.result import Result
 from drift.semantics.explorer import Dated, Explorer
 from tee4ehr.analysis.drift_requests import Request
+from tee4ehr.ui import audit
 from tee4ehr.ui.drift import chart
 from tee4ehr.ui.drift_choices import Data
 from tee4ehr.ui.sharing import pick, show_table
 from tee4ehr.ui.shell import Page
+from tee4ehr.ui.tasks import with_progress
 from tee4ehr.ui.text import count, literal
-from tee4ehr.ui.threads import in_thread
 
 SIMILARITY = st.column_config.NumberColumn("Similarity", format="%.2f")
 TOKENS: dict[str, Any] = {"token": "Code or value", "similarity": SIMILARITY, "together": "Rows with both"}
@@ -53,10 +53,12 @@ def shifts(result: Result) -> None:
 def explorer(page: Page, data: Data, result: Result) -> None:
     key = Request(subject=data.subject, options=result.options).key
     with page.plain_errors():
-        tokens = in_thread(
+        frame = data.frame
+        tokens = with_progress(
+            "explorer",
             f"{key} explorer",
             "Listing the codes and values",
-            partial(Explorer.of, data.frame, result.options),
+            lambda _: Explorer.of(frame, result.options),
         )
         if tokens is None:
             return
@@ -67,11 +69,11 @@ def explorer(page: Page, data: Data, result: Result) -> None:
             placeholder="Type a code or a word",
         )
         if name and (
-            dated := in_thread(
-                f"{key} dated {name}", "Learning what goes together", partial(tokens.date, name)
+            dated := with_progress(
+                "dated", f"{key} dated {name}", "Learning what goes together", lambda _: tokens.date(name)
             )
         ):
-            _nearest(dated)
+            _nearest(page, data, dated)
 
 
 def clusters(result: Result) -> None:
@@ -86,7 +88,7 @@ def clusters(result: Result) -> None:
     show_table(step3.cluster_table(clustering), "drift-clusters")
 
 
-def _nearest(dated: Dated) -> None:
+def _nearest(page: Page, data: Data, dated: Dated) -> None:
     st.caption(f"Its nearest codes and values in each period, by {dated.method}. {wording.DESCRIPTIVE}")
     chart(step3.explorer_heatmap(dated), "explorer")
     period = st.selectbox(
@@ -100,5 +102,9 @@ def _nearest(dated: Dated) -> None:
         show_table(tokens[list(TOKENS)], "nearest-codes", column_config=TOKENS)
     with right:
         numbered = patients.assign(row=patients["row"] + 1)[list(PATIENTS)]
+        if data.subject.kind == "cohort" and page.cohort is not None:
+            audit.note("listed near a code", page.cohort.patients["patient_id"].iloc[patients["row"]])
+        else:
+            audit.note("listed near a code", [f"row {row}" for row in numbered["row"]], data.title)
         show_table(numbered, "nearest-patients", column_config=PATIENTS)
         st.caption("The nearest patients. The table's first row is 1.")

@@ -12,6 +12,8 @@ from drift.periods import FREQUENCY, assign_periods
 from drift.proposals import MOST_CLASSES, Proposal, propose, propose_event
 from drift.tables import as_text, match_columns, split_values
 from tee4ehr.analysis.drift_requests import Request
+from tee4ehr.ui import audit
+from tee4ehr.ui.access import dialog
 from tee4ehr.ui.drift_choices import SETTINGS, Data, linked_options
 from tee4ehr.ui.text import count, literal
 
@@ -40,7 +42,7 @@ def chosen_options(data: Data) -> Options | None:
         st.query_params[SETTINGS] = key
     fixed = data.subject.kind == "cohort" and data.workspace.read_only
     if options is not None and not fixed and st.button("Settings", icon=":material/tune:"):
-        st.dialog("What to compare", width="large")(_form)(data, options)
+        dialog("What to compare", width="large")(_form)(data, options)
     return options
 
 
@@ -121,7 +123,7 @@ def _outcome(data: Data, given: dict[str, Any]) -> dict[str, Any] | None:
     column = _column(data, "Outcome", before, "None")
     if column is None:
         return {"outcome": None, "outcome_label": None}
-    levels = _levels(data, data.subject.fingerprint, column)
+    levels = _offered(data, column)
     many = len(levels) > MOST_CLASSES
     default = _named(values, levels) if column == before else []
     proposed = default or ([] if many else propose_event(data.frame[column]))
@@ -175,7 +177,7 @@ def _filters(data: Data, given: dict[str, Any]) -> list[str]:
     before = dict(condition.split("=", 1) for condition in given.get("where", ()))
     conditions = []
     for column in _columns(data, "Filter by", tuple(before), "All rows"):
-        levels = _levels(data, data.subject.fingerprint, column)
+        levels = _offered(data, column)
         default, key = _named(before.get(column, ""), levels), _key(data, f"where-{column}")
         if kept := st.multiselect(f"Keep where {literal(column)} is", list(levels), default, key=key):
             conditions.append(f"{column}={','.join(kept)}")
@@ -210,6 +212,13 @@ def _columns(data: Data, label: str, patterns: tuple[str, ...], placeholder: str
     return st.multiselect(
         label, list(data.frame.columns), default, placeholder=placeholder, key=_key(data, label)
     )
+
+
+def _offered(data: Data, column: str) -> dict[str, int]:
+    levels = _levels(data, data.subject.fingerprint, column)
+    if data.subject.kind == "cohort" and column == "person_id":
+        audit.note("offered as a filter", levels)
+    return levels
 
 
 def _named(values: str, levels: dict[str, int]) -> list[str]:

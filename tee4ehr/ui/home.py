@@ -6,8 +6,9 @@ from tee4ehr.analysis.highlights import Highlight, highlights
 from tee4ehr.analysis.prepare import stored_prepared
 from tee4ehr.analysis.words import CLINICAL, Words, words_for
 from tee4ehr.cohort.simulated import TRUTHS
+from tee4ehr.ui import audit
 from tee4ehr.ui.jobs import job_button
-from tee4ehr.ui.results import check_match
+from tee4ehr.ui.results import PREPARE, check_match
 from tee4ehr.ui.shell import Page, link
 from tee4ehr.ui.text import count, literal, outcome_sentence
 
@@ -66,7 +67,7 @@ def worth_a_look(page: Page) -> None:
         elif model and results is None:
             st.info("The model hasn't read this cohort yet. That is done once, in the background.")
             command = ["prepare", page.model.name, page.cohort.name]
-            job_button(page, "Prepare the map and attention", command, key="prepare")
+            job_button(page, PREPARE, command, key="prepare")
 
 
 def tour(page: Page) -> None:
@@ -89,6 +90,8 @@ def planted_truths(page: Page) -> None:
 
 def _card(highlight: Highlight, words: Words) -> None:
     question, destination, invitation = TOPICS[highlight.topic]
+    if highlight.patient:
+        audit.note("named on Home", [highlight.patient])
     with st.container(gap="xxsmall", height="stretch"):
         st.caption(question.format(words))
         st.subheader(literal(highlight.headline), anchor=False)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tee4ehr.ui.access import fragment, guarded
 from tee4ehr.ui.shell import Page
 from tee4ehr.ui.text import literal
 from tee4ehr.workspace.jobs import Command, Job, find_job, start_job
@@ -27,34 +28,42 @@ def job_button(page: Page, label: str, command: Command, *, key: str, primary: b
         help=READ_ONLY if read_only else None,
     ):
         with page.plain_errors():
-            start_job(page.workspace, topic, label, [command])
+            start_job(page.workspace, topic, label, [command], page.user)
             st.rerun()
 
 
 def follow_job(page: Page, topic: str, *, key: str, announce: bool = True) -> bool:
-    """Shows how the topic's job is going or how it ended, and says whether it is still running."""
+    """Shows how the topic's job is going or how it ended, and says whether it is still running.
+
+    Of a colleague's job, only how far it is shows.
+    """
     job = find_job(page.workspace, topic)
     if job is None:
         return False
     status = job.status()
     if status.state == "running":
-        _progress(job, key)
-    elif status.state == "failed" or (status.state == "done" and announce):
+        _progress(job, key, job.owner == page.user)
+    elif job.owner == page.user and (status.state == "failed" or (status.state == "done" and announce)):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             if status.state == "failed":
                 st.error(f"**{literal(job.title)}: failed.** {literal(status.message)}")
             else:
                 st.success(f"**{literal(job.title)}: finished.**")
-            st.button("Dismiss", key=f"{key}-dismiss", type="tertiary", on_click=job.forget)
+            st.button("Dismiss", key=f"{key}-dismiss", type="tertiary", on_click=guarded(job.forget))
     return status.state == "running"
 
 
-@st.fragment(run_every=1)
-def _progress(job: Job, key: str) -> None:
+@fragment(run_every=1)
+def _progress(job: Job, key: str, own: bool) -> None:
     status = job.status()
     if status.state != "running":
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
-        text = f"**{literal(job.title)}** · {literal(status.message)}"
+        text = (
+            f"**{literal(job.title)}** · {literal(status.message)}"
+            if own
+            else "A colleague has started this."
+        )
         st.progress(min(max(status.fraction, 0.0), 1.0), text)
-        st.button("Cancel", key=f"{key}-cancel", on_click=job.cancel)
+        if own:
+            st.button("Cancel", key=f"{key}-cancel", on_click=guarded(job.cancel))

@@ -102,7 +102,8 @@ def train_form(page: Page, cohort: Cohort, *, busy: bool) -> None:
             options = Options.model_validate(chosen)
             options.recipe()
             train = ["train", cohort.name, f"--name={name}", *flags(options)]
-            start_job(page.workspace, TRAINING, f"Train {name}", [train, ["prepare", name, cohort.name]])
+            commands = [train, ["prepare", name, cohort.name]]
+            start_job(page.workspace, page.own(TRAINING), f"Train {name}", commands, page.user)
             st.rerun()
 
 

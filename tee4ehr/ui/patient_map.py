@@ -15,6 +15,7 @@ from tee4ehr.analysis.subgroups import LONGEST_NAME, REST, Outline, Subgroup, mi
 from tee4ehr.analysis.words import likeness, words_for
 from tee4ehr.figures.colouring import Colouring, by_column, by_outcome, by_risk, by_subgroup
 from tee4ehr.figures.patient_map import Dots, patient_map
+from tee4ehr.ui.access import guarded
 from tee4ehr.ui.jobs import job_button
 from tee4ehr.ui.results import describe, dots, training_note
 from tee4ehr.ui.selections import Selections
@@ -165,6 +166,7 @@ def _free_name(store: Subgroups) -> str:
     return next(f"Group {n}" for n in range(1, len(taken) + 2) if f"group {n}" not in taken)
 
 
+@guarded
 def _keep(store: Subgroups, picked: Selections) -> None:
     if picked.lassoed is None:
         return

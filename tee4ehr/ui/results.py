@@ -13,11 +13,11 @@ from tee4ehr.analysis.words import mismatches, words_for
 from tee4ehr.cohort import Cohort
 from tee4ehr.figures.patient_map import MOST_WITHOUT_WEBGL, Dots
 from tee4ehr.training.models import Model
+from tee4ehr.ui import audit
 from tee4ehr.ui.jobs import job_button, topic_of
 from tee4ehr.ui.shell import Page, link
 from tee4ehr.ui.text import count, literal
 from tee4ehr.ui.webgl import ask_browser, has_webgl
-from tee4ehr.workspace import Workspace
 from tee4ehr.workspace.jobs import find_job, start_job
 
 PREPARE = "Prepare the map and attention"
@@ -60,12 +60,12 @@ def require_results(page: Page) -> Prepared:
     return replace(results, maps=results.maps | stored_maps(page.workspace, results.embeddings))
 
 
-def start_preparing(workspace: Workspace, model: Model, cohort: Cohort) -> None:
+def start_preparing(page: Page, model: Model, cohort: Cohort) -> None:
     """Starts the job that the pages offer, unless it is running or has nothing to do."""
-    command = ["prepare", model.name, cohort.name]
+    workspace, command = page.workspace, ["prepare", model.name, cohort.name]
     job = find_job(workspace, topic_of(command))
     if not (job and job.status().state == "running") and stored_prepared(workspace, model, cohort) is None:
-        start_job(workspace, topic_of(command), PREPARE, [command])
+        start_job(workspace, topic_of(command), PREPARE, [command], page.user)
 
 
 def check_match(model: Model, cohort: Cohort) -> bool:
@@ -82,6 +82,7 @@ def check_match(model: Model, cohort: Cohort) -> bool:
 
 
 def dots(results: Prepared, method: str) -> Dots:
+    audit.note("saw the map, which names every stay")
     rows, places = results.embeddings.rows, results.maps.get(method, results.maps[FIRST_METHOD])
     ids, notes = (
         results.cohort.patients["patient_id"].to_numpy()[rows],

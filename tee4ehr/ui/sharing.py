@@ -8,6 +8,7 @@ A choice is kept by calling `keep` just before its widget, with the widget's key
 
 import hashlib
 import math
+import secrets
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ import pandas as pd
 import streamlit as st
 
 from drift.tables.values import as_spreadsheet_text
+from tee4ehr.ui import access, audit
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
@@ -36,17 +38,39 @@ def as_csv(table: pd.DataFrame, *, index: bool = False) -> bytes:
     )
 
 
+def download_button(
+    label: str,
+    make: Callable[[], str | bytes],
+    file: str,
+    mime: str,
+    patients: Iterable[str] | None = None,
+    **button: Any,
+) -> None:
+    """The file is made on the click, for a user who still has access, and the audit log hears of it."""
+    visitor, note = access.visitor(), audit.download_note(file, patients)
+
+    def fetch() -> str | bytes:
+        visitor.admit()
+        note()
+        return make()
+
+    # The file's address is a hash of its content, name and type, and is served to anyone who holds it.
+    salt = st.session_state.setdefault("download-salt", secrets.token_hex(16))
+    st.download_button(
+        label, fetch, file, f"{mime}; salt={salt}", on_click="ignore", icon=":material/download:", **button
+    )
+
+
 def csv_button(table: pd.DataFrame, name: str, *, index: bool = False, label: str = "Download CSV") -> None:
     """Saves `NAME.csv`. The name is also the button's key, so a page uses it once."""
-    st.download_button(
+    download_button(
         label,
         lambda: as_csv(table, index=index),
         f"{name}.csv",
         "text/csv",
+        table.get("patient_id"),
         key=f"{name}-csv",
-        on_click="ignore",
         type="tertiary",
-        icon=":material/download:",
     )
 
 

@@ -13,7 +13,8 @@ from drift.errors import InputError
 from tee4ehr.cohort import Cohort
 from tee4ehr.locations import app_folder
 from tee4ehr.training.models import Model
-from tee4ehr.ui import shelf
+from tee4ehr.ui import access, audit, shelf
+from tee4ehr.ui.logs import withhold_exception_messages
 from tee4ehr.ui.sharing import pin
 from tee4ehr.ui.text import count, literal
 from tee4ehr.workspace.access import served_workspace
@@ -37,6 +38,12 @@ class Page:
     workspace: Workspace
     cohort: Cohort | None
     model: Model | None
+    user: str | None
+    """Who is signed in. None on one person's own computer, and in the open demo."""
+
+    def own(self, topic: str) -> str:
+        """A job's topic that each user has to themselves."""
+        return topic if self.user is None else f"{topic} {self.user}"
 
     @staticmethod
     @contextmanager
@@ -56,11 +63,9 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
     """
     assets = app_folder() / "assets"
     st.set_page_config(f"{title} · TEE4EHR", str(assets / "icon.svg"), "wide", initial_sidebar_state=230)
-    try:
-        workspace = served_workspace(st.get_option("server.address"))
-    except InputError as error:
-        st.error(literal(error))
-        st.stop()
+    withhold_exception_messages()
+    user = access.admitted_user()
+    workspace = served_workspace()
 
     clear_abandoned_inputs(workspace)
     st.logo(str(assets / "logo.svg"), size="large", icon_image=str(assets / "icon.svg"))
@@ -71,14 +76,19 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
         cohort = _pick_cohort(workspace)
         model = _pick_model(workspace, cohort)
         for job in running_jobs(workspace):
-            st.caption(f":material/hourglass_top: {literal(job.title)}")
+            if job.owner == user:
+                st.caption(f":material/hourglass_top: {literal(job.title)}")
+        if user:
+            with st.container(gap=None):
+                access.account(user)
         st.caption(FOOTER)
+    audit.start_run(workspace, user, cohort.name if cohort else "")
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(heading or title, anchor=False, width="content")
         if mark and cohort is not None and cohort.settings.simulated:
             simulated_mark()
-    return Page(workspace, cohort, model)
+    return Page(workspace, cohort, model, user)
 
 
 def link(name: str, label: str | None = None, query: dict[str, str] | None = None) -> None:

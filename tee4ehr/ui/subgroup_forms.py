@@ -19,6 +19,7 @@ from tee4ehr.analysis.grouping import (
 )
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import LONGEST_NAME, Subgroup, everyone_else, free_name
+from tee4ehr.ui import access, audit
 from tee4ehr.ui.results import describe
 from tee4ehr.ui.selections import Selections
 from tee4ehr.ui.shell import Page
@@ -37,7 +38,7 @@ def new_subgroup_button(page: Page, results: Prepared, picked: Selections) -> No
         _dialog(page, results, picked)
 
 
-@st.dialog("New subgroup", width="medium")
+@access.dialog("New subgroup", width="medium")
 def _dialog(page: Page, results: Prepared, picked: Selections) -> None:
     way = st.segmented_control("From", WAYS, default=WAYS[0], required=True, label_visibility="collapsed")
     with page.plain_errors():
@@ -106,6 +107,7 @@ def _listed(results: Prepared) -> Subgroup | None:
     if not (ids := split_ids(results.cohort, text)):
         return None
     group, unknown = from_ids(results.cohort, ids)
+    audit.note("looked up by id", results.cohort.patients["patient_id"].iloc[group.rows])
     if unknown:
         some = ", ".join(unknown[:SHOWN_IDS]) + ", …" * (len(unknown) > SHOWN_IDS)
         st.warning(f"Not in the cohort, and left out: {count(len(unknown), 'id')} ({literal(some)}).")

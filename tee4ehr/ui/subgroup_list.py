@@ -50,11 +50,8 @@ def _menu(page: Page, results: Prepared, group: Subgroup) -> None:
         with st.form(f"rename-{group.key}", border=False):
             name = st.text_input("New name", group.name, max_chars=LONGEST_NAME, key=f"name-{group.key}")
             renamed = st.form_submit_button("Rename", key=f"renamed-{group.key}")
-        csv_button(
-            results.cohort.patients[["patient_id"]].iloc[group.rows],
-            f"ids-{group.key}",
-            label="Download the ids",
-        )
+        ids = results.cohort.patients[["patient_id"]].iloc[group.rows]
+        csv_button(ids, f"ids-{group.key}", label="Download the ids")
         if st.button(
             "Delete this subgroup", key=f"delete-{group.key}", icon=":material/delete:", type="tertiary"
         ):

@@ -1,4 +1,4 @@
-"""Work in a thread that shows how far it is, and stops once no browser tab waits for it."""
+"""Work whose result stays in memory. Its thread shows how far it is, and stops once no browser tab waits for it."""
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
@@ -9,7 +9,10 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from drift.progress import Progress
-from tee4ehr.ui.threads import PATIENCE
+from tee4ehr.ui.access import fragment
+
+PATIENCE = 0.5
+"""Seconds that a rerun waits before it shows that work is going on."""
 
 Answer = TypeVar("Answer")
 _workers = ThreadPoolExecutor(4)
@@ -53,12 +56,18 @@ def with_progress(slot: str, key: str, message: str, work: Callable[[Progress], 
     return None
 
 
-@st.cache_resource(max_entries=24, show_spinner=False)
+def forget_answers() -> None:
+    _task.clear()
+    for slot in [key for key, held in st.session_state.items() if isinstance(held, _Task)]:
+        del st.session_state[slot]
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
 def _task(key: str) -> _Task:
     return _Task()
 
 
-@st.fragment(run_every=0.5)
+@fragment(run_every=0.5)
 def _waiting(task: _Task, future: Future[Any], message: str) -> None:
     if future.done():
         st.rerun()

@@ -1,6 +1,6 @@
 """Background jobs: `tee4ehr` commands run by a process of their own, with their progress on disk.
 
-A job's folder holds its title, its process id and its progress. Commands, results and error messages can
+A job's folder holds its title, its owner, its process id and its progress. Commands, results and error messages can
 name a patient, so they are never written there.
 """
 
@@ -34,6 +34,7 @@ class Record(BaseModel):
     format_version: Literal[1] = 1
     title: str
     pid: int
+    owner: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class Job:
     folder: Path
     title: str
     pid: int
+    owner: str | None
+    """The signed-in user who started it."""
 
     def status(self) -> Status:
         alive = self._alive()  # Asked first: a runner writes its last line before it exits.
@@ -121,6 +124,7 @@ def start_job(
     topic: str,
     title: str,
     plan: Sequence[Command] | Callable[[Path], Sequence[Command]],
+    owner: str | None = None,
 ) -> Job:
     """Runs commands one after the other, until one fails. There is one job to a topic at a time.
 
@@ -143,8 +147,9 @@ def start_job(
             shutil.rmtree(inputs)
             raise
         _children[folder] = _Child(process)
-        (folder / RECORD).write_text(Record(title=title, pid=process.pid).model_dump_json(), encoding="utf-8")
-    return Job(folder, title, process.pid)
+        record = Record(title=title, pid=process.pid, owner=owner)
+        (folder / RECORD).write_text(record.model_dump_json(), encoding="utf-8")
+    return Job(folder, title, process.pid, owner)
 
 
 def find_job(workspace: Workspace, topic: str) -> Job | None:
@@ -185,7 +190,7 @@ def _read(folder: Path) -> Job | None:
         record = Record.model_validate_json((folder / RECORD).read_bytes())
     except (OSError, ValidationError):
         return None
-    return Job(folder, record.title, record.pid)
+    return Job(folder, record.title, record.pid, record.owner)
 
 
 def _inputs(folder: Path) -> Path:

@@ -23,7 +23,7 @@ def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, sett
 
     demo = Workspace.demo()
     pool = pool_at(demo, load_model(demo, "demo"), demo.cohort("demo"))
-    page.goto(f"{serve(demo=True)}/Similar_patients")
+    page.goto(f"{serve()}/Similar_patients")
     expect(page.get_by_text("Held out: the model never saw this stay.")).to_be_visible()
     settle(page)
     patient = Patient.of(pool.cohort, page.get_by_label("Patient id").input_value())

@@ -7,18 +7,17 @@ import streamlit as st
 
 from drift.errors import InputError
 from drift.progress import Progress
-from tee4ehr.ui import audit
-from tee4ehr.ui.sharing import download_button
 from tee4ehr.analysis.importing import Preview, preview
 from tee4ehr.readers import ImportOptions, reader_for, takes
 from tee4ehr.readers.options import FILES
 from tee4ehr.readers.tables.exported import SETTINGS
-from tee4ehr.ui import shelf
+from tee4ehr.ui import audit, shelf
 from tee4ehr.ui.guide.choices import show_study, show_variables
 from tee4ehr.ui.guide.columns import show_columns
 from tee4ehr.ui.guide.overview import show_preview
 from tee4ehr.ui.guide.state import KEY, Guide, close, held, on_screen, typed_path
 from tee4ehr.ui.jobs import follow_job
+from tee4ehr.ui.sharing import download_button
 from tee4ehr.ui.shell import Page
 from tee4ehr.ui.tasks import with_progress
 from tee4ehr.workspace.jobs import Command, start_job
@@ -57,7 +56,11 @@ def source_form(page: Page, *, busy: bool) -> None:
     if submitted:
         with page.plain_errors():
             if bool(path) == bool(files):
-                raise InputError("Choose the files first." if shared else "Either choose files, or give a path on this computer.")
+                raise InputError(
+                    "Choose the files first."
+                    if shared
+                    else "Either choose files, or give a path on this computer."
+                )
             options = ImportOptions.from_mapping(mapping.getvalue()) if mapping else ImportOptions()
             guide = Guide(path, files, options, uploads_only=shared)
             with guide.opened(page.workspace, guide.options) as (source, _):
@@ -128,7 +131,9 @@ def _finish(page: Page, guide: Guide, found: Preview) -> None:
     if submitted:
         with page.plain_errors():
             shelf.check_new_name(page.workspace, "cohort", name)
-            start_job(page.workspace, page.own(TOPIC), f"Import {name}", partial(_plan, guide, name), page.user)
+            start_job(
+                page.workspace, page.own(TOPIC), f"Import {name}", partial(_plan, guide, name), page.user
+            )
             close()
             st.rerun()
 

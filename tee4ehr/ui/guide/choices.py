@@ -104,7 +104,7 @@ def _format_choices(guide: Guide) -> None:
                 placeholder="The format's default",
                 **guide.widget(option),
             )
-    if "labels" in guide.takes:
+    if "labels" in guide.takes and not guide.uploads_only:
         key = f"{guide.id}-labels"
         st.text_input(
             "A task's label file or folder on this computer, if any",

@@ -34,6 +34,7 @@ class Guide:
     files: list[UploadedFile]
     options: ImportOptions
     """Its `patients` is relative to the source's folder, unless it lies elsewhere."""
+    uploads_only: bool = False
     takes: set[str] = field(default_factory=set)
     layout: tuple[str, tables.Layout] | None = None
     """With the options that it came from."""
@@ -65,7 +66,11 @@ class Guide:
         saved = [save_upload(file, folder) for file in self.files]
         path = self.path or (saved[0] if len(saved) == 1 and tables.recognises(saved[0]) else folder)
         beside = path if path.is_dir() else path.parent
-        return path, options.model_copy(update={"patients": options.patients and beside / options.patients})
+        options = options.model_copy(update={"patients": options.patients and beside / options.patients})
+        named = filter(None, (path, options.patients, options.labels))
+        if self.uploads_only and not all(each.resolve().is_relative_to(folder.resolve()) for each in named):
+            raise InputError("This server reads only the files that you upload.")
+        return path, options
 
     @contextmanager
     def opened(self, workspace: Workspace, options: ImportOptions) -> Iterator[tuple[Path, ImportOptions]]:

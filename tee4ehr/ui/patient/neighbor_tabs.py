@@ -8,19 +8,19 @@ import streamlit as st
 
 from tee4ehr.analysis import words as wording
 from tee4ehr.analysis.maps import FIRST_METHOD
-from tee4ehr.analysis.patient.answer import Answer
-from tee4ehr.analysis.patient.comparing import rival_answer
+from tee4ehr.analysis.patient.answer import Answer, rival_answer
 from tee4ehr.analysis.patient.likeness import likeness
 from tee4ehr.analysis.patient.newcomers import place_on_map
 from tee4ehr.analysis.patient.pool import MATCHES
 from tee4ehr.analysis.patient.trust import Trust, band_of
 from tee4ehr.analysis.rasters import rasters
 from tee4ehr.cohort import Cohort
-from tee4ehr.figures.labels import capitalised
+from drift.text import capitalised
 from tee4ehr.figures.patient_map import locator
 from tee4ehr.figures.rasters import MOST_LABS, raster_figure
 from tee4ehr.training.judging import too_few
 from tee4ehr.training.matching import LEAST_SHARE, Match
+from tee4ehr.ui import audit
 from tee4ehr.ui.patient.computing import pool_for
 from tee4ehr.ui.patient.question import Question, open_stay
 from tee4ehr.ui.patient.wording import SIMILARITY, has_outcomes, span, text_table, two_places, yes_or_no
@@ -38,6 +38,7 @@ NEW_ROW = -1
 
 def side_by_side(question: Question, found: Answer) -> None:
     results, words, table = question.results, question.words, found.found
+    _note(found)
     starts = list(range(0, len(table), SIDE_BY_SIDE))
     start = keep("from", starts, 0, str)
     _draw_rasters(question, found, start, "rasters")
@@ -55,6 +56,7 @@ def side_by_side(question: Question, found: Answer) -> None:
 
 
 def why_these(question: Question, found: Answer) -> None:
+    _note(found)
     st.caption(
         f"In each pair of figures, this {question.words.patient}'s comes first: how often something was ordered, "
         "or its latest value. The most unusual matches and the largest differences are named."
@@ -76,12 +78,12 @@ def can_i_trust_it(found: Answer, checked: Trust | None) -> None:
         f"- 95% of them had a neighbor within a distance of {checked.far:.2f}. This patient's nearest is at "
         f"**{found.found['distance'].iloc[0]:.2f}**: {'a' if checked.close_match(found.found) else 'no'} close match.",
     ]
-    if checked.auroc_interval:
-        low, high = checked.auroc_interval
+    if checked.auroc is not None:
+        ends = checked.auroc_interval
+        sure = f" (95% interval {ends[0]:.2f} to {ends[1]:.2f})" if ends else ""
         own = f" The model's own risk has {checked.model_auroc:.2f}." if checked.model_auroc else ""
         lines.append(
-            f"- Their neighbors' outcomes foretold their own with an **AUROC of {checked.auroc:.2f}** "
-            f"(95% interval {low:.2f} to {high:.2f}).{own}"
+            f"- Their neighbors' outcomes foretold their own with an **AUROC of {checked.auroc:.2f}**{sure}.{own}"
         )
     elif checked.too_few:
         lines.append(f"- {too_few('them')}")
@@ -124,6 +126,7 @@ def two_models(workspace: Workspace, question: Question, found: Answer) -> None:
     if rival is None:
         return
     both = found, rival_answer(found, rival)
+    _note(*both)
     for each, column in zip(both, st.columns(2, border=True), strict=True):
         near, similarity = each.near, two_places(each.found["pattern_similarity"].mean())
         outcomes = f"; {literal(near.sentence(cohort.settings.outcome_label))}" if near.known else ""
@@ -147,6 +150,7 @@ def two_models(workspace: Workspace, question: Question, found: Answer) -> None:
 
 def on_the_map(question: Question, found: Answer) -> None:
     results, patient = question.results, question.patient
+    _note(found)
     drawn, row = dots(results, selections(results.cohort).choices.get("method", FIRST_METHOD)), patient.row
     note = "The map shows each stay as of the last hour that the model reads."
     if patient.new or row not in drawn.rows:
@@ -169,6 +173,10 @@ def on_the_map(question: Question, found: Answer) -> None:
         config=toolbar("map") | {"scrollZoom": True},
     )
     st.caption(note)
+
+
+def _note(*answers: Answer) -> None:
+    audit.note("shown as neighbors", [name for each in answers for name in each.found["patient_id"]])
 
 
 def _alike_in(found: Answer) -> str:

@@ -8,13 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from drift.errors import InputError
-from tee4ehr.analysis.lookup import find_stay, linked_stay, opening_stay, stay_key
+from tee4ehr.analysis.lookup import find_stay, ids_like, linked_stay, opening_stay, stay_key
 from tee4ehr.analysis.neighbors import Search, admission_columns
 from tee4ehr.analysis.patient.pool import MATCHES, matches
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.words import CLINICAL, Words, words_for
 from tee4ehr.cohort import Cohort
+from tee4ehr.ui import audit
 from tee4ehr.ui.patient import upload
 from tee4ehr.ui.selections import selections
 from tee4ehr.ui.sharing import keep, keep_number, keep_several, opaque
@@ -63,6 +64,7 @@ def ask(results: Prepared) -> Question:
             k = st.slider("Neighbors", 1, MOST_NEIGHBORS, key="k")
             search = Search(k, match or "both", _same(results.cohort, patient), _ranges(results.cohort))
     if refusal := st.session_state.pop(REFUSAL, None):
+        audit.note("offered by a search", ids_like(results.cohort, st.session_state[SEARCH]))
         st.error(literal(refusal))
     return Question(results, patient, patient.hour(results.model, until), search)
 
@@ -87,6 +89,7 @@ def _choose_patient(results: Prepared) -> Patient:
         patient, st.session_state[IN_URL] = Patient.at(cohort, picked.stay), stay_key(cohort, picked.stay)
         if linked != st.session_state[IN_URL]:
             st.query_params["stay"] = st.session_state[IN_URL]
+    audit.note("opened", [patient.id], "a new patient's file" if patient.new else None)
     if REFUSAL not in st.session_state:
         st.session_state[SEARCH] = "" if patient.new else patient.id
     st.text_input(

@@ -1,6 +1,5 @@
 """A new patient's file. It lives in this browser tab's session, and in no workspace, cache or URL."""
 
-import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +11,7 @@ from tee4ehr.analysis.patient.newcomers import Newcomer, read_newcomer
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.cohort import Cohort
+from tee4ehr.ui.access import guarded
 from tee4ehr.ui.sharing import csv_button
 from tee4ehr.ui.text import literal
 from tee4ehr.workspace.access import served_workspace
@@ -31,6 +31,8 @@ def forget(cohort: Cohort) -> None:
 
 
 def offer(results: Prepared, shown: Patient) -> None:
+    if served_workspace().read_only:
+        return
     cohort = results.cohort
     popover = st.popover(
         "New patient", type="tertiary", icon=":material/upload:", key=OPEN, on_change="rerun"
@@ -56,10 +58,10 @@ def offer(results: Prepared, shown: Patient) -> None:
                 csv_button(_example(shown), "simulated-patient", label="A simulated file to try")
 
 
+@guarded
 def _read(cohort: Cohort) -> None:
     state = st.session_state
-    workspace = served_workspace(st.get_option("server.address"))
-    with tempfile.TemporaryDirectory() if workspace.read_only else workspace.scratch() as scratch:
+    with served_workspace().scratch() as scratch:
         try:
             file = _saved(state[FILE], Path(scratch, "file"))
             facts = _saved(state[FACTS], Path(scratch, "facts")) if state[FACTS] else None
