@@ -1,0 +1,50 @@
+"""What released versions stored still opens, whole. `scripts/keep_workspace.py` adds a version."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import drift
+from tee4ehr.analysis.drift_uploads import uploads
+from tee4ehr.analysis.embeddings import embeddings
+from tee4ehr.analysis.subgroup_store import SavedSubgroups
+from tee4ehr.readers import ImportOptions
+from tee4ehr.training.models import load_model
+from tee4ehr.training.options import Options
+from tee4ehr.training.tune import tune
+from tee4ehr.workspace import Workspace
+
+
+@pytest.mark.parametrize("version", ["0.1.0"])
+def test_a_released_workspace_opens_and_gives_the_same_results(version, home):
+    kept = Path(__file__).parent / "kept" / version
+    expected = json.loads((kept / "expected.json").read_bytes())
+    workspace = Workspace.open(shutil.copytree(kept / "workspace", home))
+
+    cohort, model = workspace.cohort("ward"), load_model(workspace, "risk")
+    observations = cohort.observations(range(len(cohort)))
+    assert len(observations) == expected["observations"]
+    assert observations["value"].sum() == pytest.approx(expected["value_sum"])
+    assert model.roles(cohort).tolist() == expected["roles"]
+
+    embedded = embeddings(workspace, model, cohort)
+    assert embedded.risk == pytest.approx(expected["risk"], abs=1e-4)
+    assert embedded.baseline == pytest.approx(expected["baseline"], abs=1e-4)
+    assert embedded.vectors[0] == pytest.approx(expected["first_vector"], abs=1e-3)
+
+    older = SavedSubgroups(workspace, cohort).named("Older")
+    assert cohort.patients["patient_id"].iloc[older.rows].tolist() == expected["subgroup"]
+    study = tune(workspace, cohort, "search", Options(epochs=1, self_supervised=True), trials=1)
+    assert (study.resumed, study.best.value) == (1, expected["trial"])
+
+    (upload,) = uploads(workspace)
+    assert (upload.title, len(upload.read()), upload.options.time) == (
+        "simulated.csv",
+        len(cohort),
+        "admitted",
+    )
+    assert list(drift.Result.load(kept / "drift.json").summary) == expected["summary"]
+    mapping = ImportOptions.from_mapping((kept / "mapping.json").read_bytes())
+    assert (mapping.window, mapping.map, mapping.rename) == (24, {"time": "Collected"}, {"NA": "Sodium"})
