@@ -14,6 +14,7 @@ from drift.tables import as_text
 
 Unit = Literal["month", "quarter", "year"]
 FREQUENCY: dict[Unit, str] = {"month": "M", "quarter": "Q", "year": "Y"}
+PER_YEAR = {"month": 12, "quarter": 4}
 MAX_PERIODS = 600
 MAX_UNREADABLE = 0.05
 QUARTER_FIRST = r"^[Qq]([1-4])[\s/-]*(\d{4})$"

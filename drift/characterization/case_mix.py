@@ -14,15 +14,15 @@ from drift.characterization.risk import chance_of
 from drift.characterization.sample import Sample
 from drift.characterization.wording import dated, listed, moved
 from drift.findings.shapes import course_of_estimate
+from drift.findings.stretches import SMALLEST_H, cohens_h
 from drift.findings.words import percent
+from drift.intervals import Z
 from drift.result import Evidence, Finding, per_period
 
-Z = 1.96
 CLEAR, VERY_CLEAR = 3, 4.5
 """In standard errors."""
 MOST_DISAGREEMENTS = 3
 LEAST_VARIANCE = 10
-LEAST_H = 0.05
 GRID = 256
 
 
@@ -146,7 +146,7 @@ def adjusted_findings(
         sides = change.before, change.after
         before, after = (_standardised(risk, np.isin(sample.period, side), sample) for side in sides)
         crude = [percent(counts[side].sum(), totals[side].sum()) for side in sides]
-        if (h := abs(2 * np.arcsin(np.sqrt(after)) - 2 * np.arcsin(np.sqrt(before)))) < LEAST_H:
+        if (h := float(cohens_h(before, after))) < SMALLEST_H:
             continue
         brief = (
             f"adjusted for the case mix, the share who {sample.event} "

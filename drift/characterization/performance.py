@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, ndtr
-from scipy.stats import rankdata
 
 from drift import budget
 from drift.characterization.logistic import fit
@@ -12,6 +11,7 @@ from drift.characterization.models import Performance
 from drift.characterization.sample import Sample
 from drift.characterization.wording import dated
 from drift.findings.shapes import course_of_estimate
+from drift.intervals import Z, placements
 from drift.result import Finding, per_period
 
 FOLDS = 4
@@ -20,7 +20,6 @@ FEWEST_SHOWN, FEWEST_TESTED = 5, 20
 LEAST_AUROC, LEAST_FALL = 0.6, 0.03
 SHARED_FOLDS = 1.5
 """The folds train on each other's rows, so the past's AUROC varies more than DeLong's formula says."""
-Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -77,15 +76,12 @@ def _aurocs(scores: np.ndarray, sample: Sample) -> Aurocs:
     values, counts, squares = np.full(sample.groups, np.nan), np.zeros((2, sample.groups)), np.zeros(2)
     order = np.argsort(sample.period, kind="stable")
     for period, rows in enumerate(np.split(order, np.cumsum(sample.per_period())[:-1])):
-        y, ranks = sample.y[rows], rankdata(scores[rows])
+        y = sample.y[rows]
         if min(y.sum(), len(y) - y.sum()) < FEWEST_SHOWN:
             continue
-        for label in (0, 1):
-            own = y == label
-            placements = (ranks[own] - rankdata(ranks[own])) / (~own).sum()
-            counts[label, period] = own.sum()
-            squares[label] += own.sum() * placements.var()
-        values[period] = placements.mean()
+        placed = placements(y, scores[rows])
+        values[period], counts[:, period] = placed[1].mean(), [len(each) for each in placed]
+        squares += [len(each) * each.var() for each in placed]
     freedom = counts.sum(axis=1) - np.count_nonzero(counts[0])
     return Aurocs(values, counts, np.maximum(squares / np.maximum(freedom, 1), 1e-4))
 

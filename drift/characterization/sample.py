@@ -6,8 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from drift.findings.shapes import PER_YEAR
-from drift.periods import Periods
+from drift.periods import PER_YEAR, Periods
 from drift.prepared import MIN_PERIOD_ROWS, Table
 
 MOST_CUTS = 24

@@ -15,9 +15,8 @@ from drift.options import Options
 from drift.prepared import MIN_PERIOD_ROWS, Codes, Table
 from drift.progress import Progress, silent
 from drift.result import per_period
+from drift.small import FEW
 
-FEWEST = 5
-"""No statistic rests on fewer rows."""
 SHOWN, SHOWN_IN_CHAPTER = 24, 10
 TREES, TREES_IN_CHAPTER = 24, 6
 
@@ -86,7 +85,7 @@ class Describer:
             x, happened = columns.values[own], event.happened[own]
             counts[place] = crosstab(columns.bins[own], event.of_row[own], len(classes))
             profiles[place] = *_typical(x[happened == 1], columns.numbers), *_typical(x, columns.numbers)
-            if width and len(own) >= MIN_PERIOD_ROWS and FEWEST <= outcomes[place] <= len(own) - FEWEST:
+            if width and len(own) >= MIN_PERIOD_ROWS and FEW <= outcomes[place] <= len(own) - FEW:
                 links[place] = associations(
                     x, columns.numbers, self.y[own], happened, counts[place], trees, self.seed
                 )
@@ -156,7 +155,7 @@ def _typical(x: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray
         typical[numbers] = np.take_along_axis(ordered, np.array([(known - 1) // 2, known // 2]), 0).mean(
             axis=0
         )
-    return np.where(rows >= FEWEST, typical, np.nan), rows
+    return np.where(rows >= FEW, typical, np.nan), rows
 
 
 def _profile(parts: np.ndarray, number: bool) -> Profile:
@@ -174,7 +173,7 @@ def _distances(counts: np.ndarray, rows: np.ndarray) -> Values:
     """A centroid is the mean of one-hot bins, so that even a single number has a direction."""
     centroids = counts.reshape(len(counts), -1)
     lengths = np.linalg.norm(centroids, axis=1)
-    centroids = centroids / np.where((rows >= FEWEST) & (lengths > 0), lengths, np.nan)[:, None]
+    centroids = centroids / np.where((rows >= FEW) & (lengths > 0), lengths, np.nan)[:, None]
     # A small first period would make all later ones look far away.
-    first = (rows >= (MIN_PERIOD_ROWS if rows.max() >= MIN_PERIOD_ROWS else FEWEST)).argmax()
+    first = (rows >= (MIN_PERIOD_ROWS if rows.max() >= MIN_PERIOD_ROWS else FEW)).argmax()
     return per_period(np.where(lengths > 0, 1 - centroids @ centroids[first], np.nan).round(12).clip(0))

@@ -3,10 +3,11 @@
 from math import ceil
 from typing import Any
 
+import plotly.graph_objects as go
+
+from drift.periods import PER_YEAR
 from drift.result import Result
 from drift.style import plain
-
-PER_YEAR = {"month": 12, "quarter": 4}
 
 
 def steps(result: Result) -> list[int]:
@@ -26,3 +27,19 @@ def period_axis(result: Result, most_ticks: int = 6) -> dict[str, Any]:
         "showgrid": False,
         "zeroline": False,
     }
+
+
+def over_time(figure: go.Figure, result: Result, ticks: int = 8) -> go.Figure:
+    """With that axis, and the legend below it."""
+    figure.update_xaxes(period_axis(result, ticks), tickangle=0, automargin=True)
+    figure.update_yaxes(title_font_size=12, automargin=True)
+    return figure.update_layout(
+        height=320,
+        margin={"l": 0, "r": 8, "t": 8, "b": 0},
+        legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": -0.12, "yanchor": "top"},
+    )
+
+
+def two_panels(figure: go.Figure, result: Result) -> go.Figure:
+    figure.update_annotations(font_size=13)
+    return over_time(figure, result, ticks=4).update_layout(margin_t=28)

@@ -8,7 +8,7 @@ from drift.detection.wording import METRICS, excess, moved_features
 from drift.figures.axes import period_axis, steps
 from drift.figures.outcome import has_rate, outcome_title, outcome_trace
 from drift.result import Result, Signal
-from drift.style import BAND, BLUE, ORANGE, VERMILION, plain
+from drift.style import BAND, BLUE, ORANGE, VERMILION, clipped, plain
 
 PANELS = [{"row": row, "col": column} for row in (1, 2) for column in (1, 2, 3)]
 MOST_FEATURES = 25
@@ -88,7 +88,7 @@ def feature_heatmap(result: Result) -> go.Figure:
     )
     rows = {
         "tickvals": list(range(len(names))),
-        "ticktext": [plain(title if len(title) <= 40 else f"{title[:39]}…") for title in titles],
+        "ticktext": [clipped(title, 40) for title in titles],
         "autorange": "reversed",
         "showgrid": False,
         "zeroline": False,

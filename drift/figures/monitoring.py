@@ -5,7 +5,8 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
 from drift.figures.axes import period_axis, steps
-from drift.figures.outcome import outcome_title, wilson
+from drift.figures.outcome import outcome_title
+from drift.intervals import wilson
 from drift.result import Result
 from drift.style import BLUE, GREEN, GREY, VERMILION, plain
 

@@ -4,16 +4,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from drift.figures.axes import steps
+from drift.figures.traces import wilson_bars
 from drift.result import Result
 from drift.style import GREEN, plain
-
-Z = 1.96
+from drift.text import capitalised
 
 
 def outcome_title(result: Result) -> str:
     options = result.options
     title = (
-        options.outcome_label.capitalize() if options.outcome_label else options.title(options.outcome or "")
+        capitalised(options.outcome_label) if options.outcome_label else options.title(options.outcome or "")
     )
     return plain(title)
 
@@ -40,18 +40,12 @@ def outcome_trace(result: Result) -> go.Scatter:
         return trace.update(y=[period.outcome_mean for period in periods], hovertext=texts)
 
     rate = np.array([period.outcome_rate for period in periods], dtype=float)
-    low, high = wilson(rate, np.array([period.known_outcomes or 1 for period in periods]))
+    known = np.array([period.known_outcomes or 1 for period in periods])
     return trace.update(
         y=rate,
-        error_y={"array": high - rate, "arrayminus": rate - low, "width": 0, "thickness": 1, "color": GREEN},
+        error_y=wilson_bars(rate, known) | {"color": GREEN},
         hovertext=[
             f"{plain(p.label)}: {p.outcomes:,} of {p.known_outcomes:,} ({p.outcome_rate or 0:.1%})"
             for p in periods
         ],
     )
-
-
-def wilson(rate: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    middle = rate + Z**2 / (2 * count)
-    half = Z * np.sqrt(rate * (1 - rate) / count + Z**2 / (4 * count**2))
-    return (middle - half) / (1 + Z**2 / count), (middle + half) / (1 + Z**2 / count)

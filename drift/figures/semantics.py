@@ -6,18 +6,19 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from drift.figures.axes import period_axis, steps
-from drift.findings.words import FEW, counted
+from drift.findings.words import counted
 from drift.result import Result
 from drift.semantics.models import Clustering, Comparison, Shift
-from drift.style import BAND, BLUE, GREY, PALETTE, SEQUENTIAL, VERMILION, YELLOW, plain
+from drift.small import telling
+from drift.style import BAND, BLUE, GREY, LINES, SEQUENTIAL, VERMILION, clipped, plain
 
 if TYPE_CHECKING:
     from drift.semantics.explorer import Dated
 
 EACH_WAY = 5
 MOST_TOKENS = 25
+LONGEST_NAME = 48
 MARGIN = {"l": 0, "r": 8, "t": 8, "b": 0}
-COLOURS = [colour for colour in PALETTE if colour != YELLOW]
 DASHES = ("solid", "dash", "dot")
 TOWARD, AWAY, UNCONFIRMED = "Moved toward", "Moved away", "Not confirmed"
 
@@ -86,11 +87,11 @@ def shift_figure(comparison: Comparison, *, chapters: bool = False) -> go.Figure
 def similarity_timeline(result: Result, comparison: Comparison, *, chapters: bool = False) -> go.Figure:
     """The leading tokens' similarity to each period's outcome token. Unconfirmed ones are dotted."""
     figure = go.Figure()
-    for shift, colour in zip(_leading(comparison, chapters)[:EACH_WAY], COLOURS, strict=False):
+    for shift, colour in zip(_leading(comparison, chapters)[:EACH_WAY], LINES, strict=False):
         figure.add_scatter(
             x=steps(result),
             y=shift.similarity,
-            name=_short(shift.token.name) + " (not confirmed)" * (not shift.confirmed),
+            name=clipped(shift.token.name, LONGEST_NAME) + " (not confirmed)" * (not shift.confirmed),
             mode="lines+markers",
             marker_size=4,
             line={"color": colour, "dash": "solid" if shift.confirmed else "dot"},
@@ -148,11 +149,11 @@ def cluster_shares(result: Result, clustering: Clustering) -> go.Figure:
         cells = list(zip(result.labels, cluster.rows, totals, strict=True))
         figure.add_scatter(
             x=steps(result),
-            y=[None if _few(rows) or _few(total - rows) else rows / total for _, rows, total in cells],
-            name=f"{place + 1}. {_short(cluster.tokens[0][0], 36) if cluster.tokens else 'Mixed'}",
+            y=[None if telling(rows, total) else rows / total for _, rows, total in cells],
+            name=f"{place + 1}. {clipped(cluster.tokens[0][0], 36) if cluster.tokens else 'Mixed'}",
             mode="lines+markers",
             marker_size=4,
-            line={"color": COLOURS[place % len(COLOURS)], "dash": DASHES[place // len(COLOURS)]},
+            line={"color": LINES[place % len(LINES)], "dash": DASHES[place // len(LINES)]},
             hovertext=[f"Cluster {place + 1}, {plain(label)}: {counted(*cell)}" for label, *cell in cells],
             hoverinfo="text",
         )
@@ -174,10 +175,6 @@ def cluster_table(clustering: Clustering) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Cluster", "Rows", "Most typical"])
 
 
-def _few(count: int) -> bool:
-    return 0 < count < FEW
-
-
 def _leading(comparison: Comparison, chapters: bool) -> list[Shift]:
     shifts = comparison.chapters if chapters else comparison.tokens
     toward, away = ([s for s in shifts if (s.change > 0) == up][:EACH_WAY] for up in (True, False))
@@ -194,14 +191,10 @@ def _hover(comparison: Comparison, shift: Shift) -> str:
     return "<br>".join([f"<b>{plain(shift.token.name)}</b>", f"Similarity {shift.change:+.2f}", *lines])
 
 
-def _short(name: str, width: int = 48) -> str:
-    return plain(name if len(name) <= width else f"{name[: width - 1].rstrip()}…")
-
-
 def _names_axis(names: list[str]) -> dict[str, Any]:
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [_short(name) for name in names],
+        "ticktext": [clipped(name, LONGEST_NAME) for name in names],
         "showgrid": False,
         "zeroline": False,
         "automargin": True,

@@ -6,14 +6,14 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from drift.figures.axes import period_axis, steps
+from drift.figures.axes import over_time, period_axis, steps
 from drift.figures.monitoring import model_figure
-from drift.figures.outcome import wilson
+from drift.figures.traces import line, wilson_bars
 from drift.findings.words import counted, number
 from drift.result import Evidence, Finding, PerPeriod, Result
-from drift.style import BAND, BLUE, GREY, PALETTE, VERMILION, YELLOW, plain
+from drift.style import BAND, BLUE, GREY, LINES, VERMILION, clipped, plain
 
-COLOURS = [colour for colour in PALETTE if colour not in (YELLOW, GREY)]
+COLOURS = [colour for colour in LINES if colour != GREY]
 LONGEST_NAME = 70
 MOST_INTERVALS = 40
 
@@ -38,7 +38,7 @@ def evidence_figure(result: Result, finding: Finding) -> go.Figure | None:
     figure.update_yaxes(title_text="Share of rows", tickformat=".1~%", rangemode="tozero", col=1)
     if has_medians:
         figure.add_trace(_values(result, "Median", evidence.medians, VERMILION), row=1, col=2)
-        figure.update_yaxes(title_text=_short(result.options.title(finding.feature or ""), 30), col=2)
+        figure.update_yaxes(title_text=clipped(result.options.title(finding.feature or ""), 30), col=2)
     if finding.period in result.labels and finding.shape != "recurring":
         at = dict(zip(result.labels, steps(result), strict=True))
         start, end = at[finding.period], at.get(finding.until or "", at[finding.period])
@@ -56,7 +56,7 @@ def profile_figure(result: Result, name: str, *, chapters: bool = False) -> go.F
             trace = _values(result, quartile, values, BLUE)
             figure.add_trace(trace.update(mode="lines", line={"dash": "dot", "width": 1}))
         figure.add_trace(_values(result, "Median", median, BLUE))
-        figure.update_yaxes(title_text=_short(result.options.title(name), 30), col=1)
+        figure.update_yaxes(title_text=clipped(result.options.title(name), 30), col=1)
     else:
         shown = profile.chapters if chapters else profile.levels
         for level, colour in zip(sorted(shown, key=lambda level: -sum(shown[level])), COLOURS, strict=False):
@@ -81,8 +81,7 @@ def _share(
     texts = [counted(count, total) if total else "" for count, total in zip(counts, totals, strict=True)]
     trace = _line(result, name, share, colour, texts)
     if intervals and len(share) <= MOST_INTERVALS:
-        low, high = wilson(share, rows)
-        trace.update(error_y={"array": high - share, "arrayminus": share - low, "width": 0, "thickness": 1})
+        trace.update(error_y=wilson_bars(share, rows))
     return trace
 
 
@@ -92,35 +91,16 @@ def _values(result: Result, name: str, values: PerPeriod, colour: str) -> go.Sca
 
 
 def _fitted(result: Result, evidence: Evidence) -> go.Scatter:
-    line = {"color": GREY, "dash": "dash"}
+    dashed = {"color": GREY, "dash": "dash"}
     return go.Scatter(
-        x=steps(result), y=evidence.fitted, name="Fitted", mode="lines", line=line, hoverinfo="skip"
+        x=steps(result), y=evidence.fitted, name="Fitted", mode="lines", line=dashed, hoverinfo="skip"
     )
 
 
 def _line(result: Result, name: str, values: np.ndarray, colour: str, texts: list[str]) -> go.Scatter:
-    return go.Scatter(
-        x=steps(result),
-        y=values,
-        name=_short(name, LONGEST_NAME),
-        mode="lines+markers",
-        line_color=colour,
-        marker_size=5,
-        hovertext=[f"{plain(label)}: {text}" for label, text in zip(result.labels, texts, strict=True)],
-        hoverinfo="text",
-    )
-
-
-def _short(name: str, width: int) -> str:
-    return plain(name if len(name) <= width else f"{name[: width - 1]}…")
+    dated = [f"{plain(label)}: {text}" for label, text in zip(result.labels, texts, strict=True)]
+    return line(result, name, values, colour, dated).update(name=clipped(name, LONGEST_NAME))
 
 
 def _over_time(figure: go.Figure, result: Result, ticks: int) -> go.Figure:
-    figure.update_xaxes(period_axis(result, ticks), tickangle=0, automargin=True)
-    figure.update_yaxes(title_font_size=12, automargin=True)
-    return figure.update_layout(
-        height=300,
-        showlegend=True,
-        margin={"l": 0, "r": 8, "t": 8, "b": 0},
-        legend={"orientation": "h", "x": 0.5, "xanchor": "center", "y": -0.14, "yanchor": "top"},
-    )
+    return over_time(figure, result, ticks).update_layout(height=300, showlegend=True, legend_y=-0.14)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from drift.findings.shares import chapters, count_per_period
-from drift.findings.words import FEW
 from drift.prepared import Codes, Feature, Number, Table
 from drift.result import Profile, per_period
+from drift.small import FEW
 
 LEVELS_KEPT = 12
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from drift.findings.series import Series
-from drift.periods import Periods
+from drift.periods import PER_YEAR, Periods
 from drift.result import Shape
 
 PENALTY = 15
@@ -20,7 +20,6 @@ LONE_STEP_MARGIN = 4
 TREND_PERIODS = 4
 MOST_KNOTS = 24
 SEASON_PERIODS = 10
-PER_YEAR = {"month": 12, "quarter": 4}
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from scipy.special import chdtri, xlogy
 from scipy.stats import hypergeom
 
 from drift import budget
-from drift.findings.shapes import PER_YEAR
-from drift.periods import Periods
+from drift.periods import PER_YEAR, Periods
 
 SMALLEST_H = 0.05
 MOST_EDGES, SHORT = 45, 3

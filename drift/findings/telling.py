@@ -15,6 +15,7 @@ from drift.findings.stretches import Hit, cohens_h
 from drift.options import Options
 from drift.prepared import Category, Codes, Number, Table
 from drift.result import Evidence, Finding, per_period
+from drift.small import FEW
 
 TOPICS = {"distribution": "patients", "missingness": "recording", "outcome_rate": "outcome"}
 PACE = {"sudden": "", "incremental": " steadily", "gradual": " slowly"}
@@ -43,11 +44,7 @@ class Teller:
         if self.shares.about == "above":
             values = [self._median(places) for places in (change.before, change.after)]
             told = list(map(words.number, values))
-            if (
-                told[0] != told[1]
-                and (values[1] > values[0]) == rises
-                and min(n for _, n in sides) >= words.FEW
-            ):
+            if told[0] != told[1] and (values[1] > values[0]) == rises and min(n for _, n in sides) >= FEW:
                 subject, brief = f"the median {self._title}{self._among}", told
                 full = [f"{median} ({rows:,} rows)" for median, (_, rows) in zip(told, sides, strict=True)]
 
@@ -144,11 +141,7 @@ class Teller:
         if self.shares.about == "above":
             values, period = self._numbers
             medians = (
-                pd.Series(values)
-                .groupby(period)
-                .median()
-                .reindex(range(len(totals)))
-                .where(totals >= words.FEW)
+                pd.Series(values).groupby(period).median().reindex(range(len(totals))).where(totals >= FEW)
             )
         return Evidence(
             title=words.sentence(self._subject).rstrip("."),

@@ -9,8 +9,8 @@ import numpy as np
 
 from drift import icd
 from drift.prepared import Codes, Feature
-
-FEW = 5
+from drift.small import FEW, telling
+from drift.text import capitalised
 
 
 def listed(words: Sequence[str], last: str = "and", *, comma: bool = False) -> str:
@@ -18,7 +18,7 @@ def listed(words: Sequence[str], last: str = "and", *, comma: bool = False) -> s
 
 
 def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
+    return f"{capitalised(text)}."
 
 
 def percent(count: int, total: int) -> str:
@@ -33,7 +33,7 @@ def percent(count: int, total: int) -> str:
 
 
 def counted(count: int, total: int) -> str:
-    if any(0 < each < FEW for each in (count, total - count)):
+    if telling(count, total):
         return percent(count, total)
     return f"{percent(count, total)} ({count:,} of {total:,})"
 

@@ -12,6 +12,7 @@ from scipy.special import bdtr, bdtrc, ndtr
 from drift import budget
 from drift.characterization.logistic import fit, one_more_term
 from drift.characterization.performance import FEWEST_TESTED, LEAST_FALL
+from drift.characterization.predictors import LEAST_FOLD, LOG_ODDS_PER_SD
 from drift.characterization.wording import moved
 from drift.findings.words import counted, percent, sentence
 from drift.monitoring.models import ModelCheck, Scores
@@ -21,7 +22,6 @@ from drift.prepared import Table
 from drift.result import Finding
 
 TESTS = 2
-LEAST_FOLD = 1.2
 AUROC, CALIBRATION = "auroc", "calibration"
 
 
@@ -139,7 +139,7 @@ def _calibration(
         after=new[0] / new[1] / max(new_risk, 1e-9),
         brief=f"the model's calibration shifted ({new_risk:.1%} predicted and {percent(*new)} observed, "
         f"against {old_risk:.1%} and {percent(*old)} {other})",
-        strength=abs(shift) / 1.81,
+        strength=abs(shift) / LOG_ODDS_PER_SD,
     )
 
 

@@ -1,33 +1,18 @@
 """A model's AUROC and calibration in any set of periods."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
-from scipy.stats import rankdata
+from scipy.special import logit
 
-from drift.characterization.performance import Z
+from drift.intervals import Auroc
 from drift.monitoring.models import Scores
 from drift.prepared import Table
 
 FEWEST_IN_A_SPAN = 10
 """Rows with the outcome, and rows without it, that an AUROC needs."""
 TINY = 1e-4
-
-
-class Auroc(NamedTuple):
-    value: float
-    counts: np.ndarray  # (2,) rows without the outcome and with it
-    spread: np.ndarray  # (2,) the variance of a row's placement in the other class (DeLong)
-
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        """Symmetric in log odds, so that it stays below 1. A perfect ranking has none."""
-        if not 0 < self.value < 1:
-            return None
-        margin = Z * np.sqrt(self.spread @ (1 / self.counts)) / (self.value * (1 - self.value))
-        return float(expit(logit(self.value) - margin)), float(expit(logit(self.value) + margin))
 
 
 @dataclass(frozen=True)
@@ -58,14 +43,8 @@ class HeldOut:
     def auroc(self, periods: np.ndarray) -> Auroc | None:
         """Of the periods that a mask marks, taken together."""
         rows = periods[self.period]
-        y, ranks = self.y[rows], rankdata(self.risk[rows])
-        counts = np.array([len(y) - y.sum(), y.sum()])
-        if counts.min() < FEWEST_IN_A_SPAN:
-            return None
-        placements = [
-            (ranks[y == label] - rankdata(ranks[y == label])) / counts[1 - label] for label in (0, 1)
-        ]
-        return Auroc(float(placements[1].mean()), counts, np.array([p.var(ddof=1) for p in placements]))
+        y = self.y[rows]
+        return Auroc.of(y, self.risk[rows]) if min(y.sum(), len(y) - y.sum()) >= FEWEST_IN_A_SPAN else None
 
     def scores(self, first: int, last: int) -> Scores:
         periods = np.isin(np.arange(self.groups), range(first, last + 1))

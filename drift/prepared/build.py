@@ -27,17 +27,8 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
     person = find_column(frame, options.person) if options.person else None
     outcome = _outcome(frame, options.outcome) if options.outcome else None
 
-    wanted = np.flatnonzero(filter_rows(frame, options.where))
-    periods = assign_periods(frame[time].iloc[wanted], options.period, options.time_format)
-    dated = periods.of_row >= 0
-    dropped = {
-        "don't meet the conditions": len(frame) - len(wanted),
-        "have no readable time": int((~dated).sum()),
-    }
-    rows = wanted[dated]
+    rows, periods, dropped = analysed_rows(frame, options)
     frame = frame.iloc[rows] if len(rows) < len(frame) else frame
-
-    periods = replace(periods, of_row=periods.of_row[dated])
     outcome = outcome and replace(outcome, values=outcome.values[rows])
 
     risk = _risk(frame, options.risk, outcome) if options.risk else None
@@ -74,7 +65,7 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
         still_open=still_open,
         unsettled=pd.Series(still_open).groupby(periods.of_row).transform("mean").to_numpy() > MOST_OPEN,
         set_aside=set_aside,
-        dropped={reason: count for reason, count in dropped.items() if count},
+        dropped=dropped,
         notes=tuple(_notes(frame, periods, features, independent)),
         same_as=same_as,
         counts=frozenset(counts),
@@ -82,6 +73,20 @@ def prepare(frame: pd.DataFrame, options: Options) -> Table:
         outputs=tuple(Number(name, as_numbers(frame[name])) for name in frame.columns if name in made),
         risk=risk,
     )
+
+
+def analysed_rows(frame: pd.DataFrame, options: Options) -> tuple[np.ndarray, Periods, dict[str, int]]:
+    """The positions of the rows that meet the conditions and have a time, their periods, and why others don't."""
+    wanted = np.flatnonzero(filter_rows(frame, options.where))
+    times = frame[find_column(frame, options.time)].iloc[wanted]
+    periods = assign_periods(times, options.period, options.time_format)
+    dated = periods.of_row >= 0
+    dropped = {
+        "don't meet the conditions": len(frame) - len(wanted),
+        "have no readable time": int((~dated).sum()),
+    }
+    periods = replace(periods, of_row=periods.of_row[dated])
+    return wanted[dated], periods, {reason: count for reason, count in dropped.items() if count}
 
 
 def _checked(frame: pd.DataFrame) -> pd.DataFrame:

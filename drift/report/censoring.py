@@ -19,19 +19,10 @@ from drift.characterization.models import (
     View,
 )
 from drift.monitoring.models import ModelCheck, Scores
-from drift.report.small import (
-    FEW,
-    RARE,
-    few,
-    telling,
-    telling_shares,
-    without,
-    without_counts,
-    without_shares,
-    without_sums,
-)
+from drift.report.blanking import telling_shares, without, without_counts, without_shares, without_sums
 from drift.result import Detection, Evidence, Finding, Period, Result, Signal
 from drift.semantics.models import Cluster, Clustering, Comparison, Embedding, Semantics, Shift
+from drift.small import FEW, RARE, few, telling
 
 Key = TypeVar("Key")
 

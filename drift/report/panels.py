@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 from drift.figures import characterization as step2
 from drift.figures import feature_heatmap, timeline
 from drift.figures import semantics as step3
+from drift.figures.case_mix import case_mix_figure, performance_figure, split_figure
 from drift.figures.monitoring import model_figure
 from drift.figures.shares import evidence_figure
 from drift.report import wording
@@ -65,10 +66,10 @@ def outcome(result: Result) -> Iterator[Panel]:
 
 def case_mix(result: Result) -> Iterator[Panel]:
     if result.case_mix is not None:
-        yield Panel("Observed and expected", step2.case_mix_figure(result), wording.adjusted_on(result))
-        yield Panel("Each change, split in two", step2.split_figure(result))
+        yield Panel("Observed and expected", case_mix_figure(result), wording.adjusted_on(result))
+        yield Panel("Each change, split in two", split_figure(result))
     if result.performance is not None:
-        yield Panel("A model of the past", step2.performance_figure(result), wording.trained_on(result))
+        yield Panel("A model of the past", performance_figure(result), wording.trained_on(result))
 
 
 def diagnoses(result: Result) -> Iterator[Panel]:

@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 
 from drift import budget
+from drift.findings.recodings import GONE
 from drift.findings.stretches import stretches, varying
 from drift.prepared import MIN_PERIOD_ROWS, Table
 from drift.prepared.table import indicators
@@ -13,7 +14,6 @@ from drift.semantics.corpus import Corpus
 
 ENOUGH = 10
 """Outcomes that must carry a token, and lack it, before anything is said about it."""
-OUT_OF_USE = 0.05
 LARGE_BIN = 0.1
 
 
@@ -83,5 +83,5 @@ def _comes_or_goes(rows: np.ndarray, recorded: np.ndarray) -> np.ndarray:
         (late, late_total, early, early_total),
     ):
         expected = total * other / np.maximum(other_total, 1)
-        found |= ((expected >= ENOUGH) & (seen <= OUT_OF_USE * expected)).any(axis=1)
+        found |= ((expected >= ENOUGH) & (seen <= GONE * expected)).any(axis=1)
     return found

@@ -4,6 +4,7 @@ It reads the table itself: what it returns is about single patients, and is no p
 """
 
 from dataclasses import dataclass
+from threading import Lock
 from typing import Self
 
 import numpy as np
@@ -11,12 +12,11 @@ import pandas as pd
 
 from drift.errors import InputError
 from drift.options import Options
-from drift.periods import assign_periods
 from drift.prepared import Table, prepare
+from drift.prepared.build import analysed_rows
 from drift.prepared.table import indicators
 from drift.semantics.corpus import Corpus, corpora, events, outcome_name
 from drift.semantics.space import Space, embed, unit
-from drift.tables import filter_rows, find_column
 
 FEWEST_ROWS = 5
 """A period with fewer rows of the token gets no dated token."""
@@ -44,6 +44,7 @@ class Explorer:
         self._table, self._seed, self._event = table, options.seed, events(table, options)
         self._choices: dict[str, tuple[Corpus, int | None]] = {}
         self._spaces: dict[str, Space] = {}
+        self._training = Lock()
         found = corpora(table, options)
         for corpus in found if self._event.any() else ():
             among = {"Word2Vec": " (among codes)", "Node2Vec": " (among attributes)"}[corpus.method]
@@ -58,7 +59,7 @@ class Explorer:
 
     @classmethod
     def of(cls, frame: pd.DataFrame, options: Options) -> Self:
-        return cls(prepare(frame, options), options, _analysed_rows(frame, options))
+        return cls(prepare(frame, options), options, analysed_rows(frame.rename(columns=str), options)[0])
 
     @property
     def names(self) -> list[str]:
@@ -118,18 +119,11 @@ class Explorer:
         return found[0]
 
     def _space(self, corpus: Corpus) -> Space:
-        if corpus.method not in self._spaces:
-            keep = self._table.independent
-            self._spaces[corpus.method] = embed(corpus.take(keep), self._event[keep], self._seed)
+        with self._training:  # questions from several threads wait for one training
+            if corpus.method not in self._spaces:
+                keep = self._table.independent
+                self._spaces[corpus.method] = embed(corpus.take(keep), self._event[keep], self._seed)
         return self._spaces[corpus.method]
-
-
-def _analysed_rows(frame: pd.DataFrame, options: Options) -> np.ndarray:
-    """The frame's position of each row of the prepared table."""
-    frame = frame.rename(columns=str).reset_index(drop=True)
-    wanted = np.flatnonzero(filter_rows(frame, options.where))
-    times = frame[find_column(frame, options.time)].iloc[wanted]
-    return wanted[assign_periods(times, options.period, options.time_format).of_row >= 0]
 
 
 def _highest(values: np.ndarray, allowed: np.ndarray, k: int) -> np.ndarray:

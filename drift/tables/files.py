@@ -24,7 +24,8 @@ from drift.tables import limits
 from drift.tables.values import BLANKS, FORMULA, as_text, spell
 
 SEPARATORS = ",;\t|"
-ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+PARQUET = {".parquet", ".pq"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 SAMPLE_ROWS = 200
 HEAD_BYTES = 2**25
@@ -65,7 +66,7 @@ def read_batches(source: str | Path | BinaryIO, *, blanks: Collection[str] = BLA
         size = source.seek(0, io.SEEK_END)
         source.seek(0)
         limits.check(name.name, size, limits.MAX_BYTES, "{size}", "Split it")
-        if name.suffix.lower() in {".parquet", ".pq"}:
+        if name.suffix.lower() in PARQUET:
             batches = _parquet(source, name.name)
         elif name.suffix.lower() in WORKBOOKS:
             limits.check_workbook(source, name.name, size)
@@ -109,6 +110,8 @@ def _only_member(source: BinaryIO) -> BinaryIO:
 
 
 OPENERS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _only_member}
+SUFFIXES = (".csv", ".tsv", ".txt", *OPENERS, *sorted(WORKBOOKS | PARQUET))
+"""What a file picker should offer."""
 
 
 def _delimited(source: BinaryIO, name: Path, blanks: Collection[str]) -> Batches:
@@ -141,13 +144,11 @@ def _delimited(source: BinaryIO, name: Path, blanks: Collection[str]) -> Batches
     top, width = _header_row(sample), max(map(len, sample))
     header, stream = sample[top], opened()
     limits.check_columns(name.name, width)
-    encoding = "utf-8-sig" if text.encoding in ("ascii", "utf_8") else text.encoding
     for cells in pd.read_csv(
-        io.TextIOWrapper(io.BufferedReader(stream), encoding, newline=""),
+        io.TextIOWrapper(io.BufferedReader(stream), text.encoding, newline=""),
         sep=separator,
-        names=range(
-            width + 1
-        ),  # pandas cuts a batch's first row short without a word; the spare column shows it
+        # pandas cuts a batch's first row short without a word; the spare column shows it.
+        names=range(width + 1),
         dtype="str",
         na_filter=False,
         skipinitialspace=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tee4ehr.cohort.settings import Frozen
+from drift.options import Frozen
 from tee4ehr.training.judging import enough
 
 RESAMPLES = 500

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from drift.figures.outcome import wilson
 from drift.findings.words import code as with_meaning
+from drift.intervals import wilson
 from drift.prepared.codes import read_codes
-from drift.report.small import RARE
+from drift.small import RARE
 from drift.tables import as_text
+from drift.text import capitalised
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroups import Subgroup, everyone_else
 from tee4ehr.analysis.words import CLINICAL, words_for
@@ -126,7 +127,7 @@ def portrait(results: Prepared, group: Subgroup) -> str:
         f"{'frequent' if lab.smd > 0 else 'infrequent'} {lab.name}" for lab in labs.head(2).itertuples()
     ]
     text = "; ".join(phrases + notable_traits(table_one(results.cohort, group, rest))[:2])
-    return text[:1].upper() + text[1:]
+    return capitalised(text)
 
 
 def notable_traits(table: pd.DataFrame) -> list[str]:

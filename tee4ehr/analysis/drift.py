@@ -1,14 +1,9 @@
 """Drift in a cohort: its stays as a table, and the stored result."""
 
-from pathlib import Path
-
 import pandas as pd
 
-import drift
-from drift.errors import InputError
 from drift.options import Options
 from drift.periods import propose_unit
-from drift.progress import Progress, part, silent
 from drift.result import REVISION, Result
 from drift.tables import find_column
 from tee4ehr.analysis.charting import charted, charted_variables, count_columns, value_column
@@ -109,21 +104,9 @@ def cohort_options(cohort: Cohort, by: str | None = None, period: str | None = N
     )
 
 
-def cohort_drift(workspace: Workspace, cohort: Cohort, progress: Progress = silent) -> Result:
-    """The drift over the dates of admission, computed once."""
-    if time_column(cohort) is None:
-        raise InputError(f"The cohort '{cohort.name}' has no admission dates.")
-
-    def compute(folder: Path) -> None:
-        progress(0, "Counting the orders")
-        result = drift.analyse(cohort_table(cohort), cohort_options(cohort), progress=part(progress, 0.3, 1))
-        result.save(folder / RESULT)
-
-    return Result.load(workspace.derived(_key(cohort), compute) / RESULT)
-
-
 def stored_cohort_drift(workspace: Workspace, cohort: Cohort) -> Result | None:
-    folder = workspace.find("derived", _key(cohort))
+    """The drift over the dates of admission, if the Drift page has asked for it without a model."""
+    folder = workspace.find("derived", result_key(cohort.fingerprint, cohort_options(cohort)))
     return None if folder is None else Result.load(folder / RESULT)
 
 
@@ -136,7 +119,3 @@ def _ignored(cohort: Cohort) -> list[str]:
     settings = cohort.settings
     names = [settings.split, TRUTHS.kinds.column if settings.simulated else None, *settings.periods]
     return [name for name in names if name and name in cohort.patients]
-
-
-def _key(cohort: Cohort) -> str:
-    return result_key(cohort.fingerprint, cohort_options(cohort))

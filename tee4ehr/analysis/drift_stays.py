@@ -4,26 +4,23 @@ import numpy as np
 import pandas as pd
 
 from drift.findings import words
-from drift.periods import assign_periods
+from drift.prepared.build import analysed_rows
 from drift.prepared.codes import read_codes
 from drift.result import Finding, Result
-from drift.tables import as_text, filter_rows, find_column
+from drift.tables import as_text
 from tee4ehr.analysis.subgroups import LONGEST_NAME, Subgroup
 
 
 def compared_stays(table: pd.DataFrame, result: Result, finding: Finding) -> tuple[Subgroup, Subgroup]:
     """The stays on either side of a finding. `table` is the one that was analysed."""
     options = result.options
-    wanted = np.flatnonzero(filter_rows(table, options.where))
-    time = table[find_column(table, options.time)].iloc[wanted]
-    period = np.full(len(table), -1)
-    period[wanted] = assign_periods(time, options.period, options.time_format).of_row
+    analysed, periods, _ = analysed_rows(table, options)
     concerned, who = _concerned(table, result, finding)
 
     def side(places: tuple[int, ...]) -> Subgroup:
         when = _when(result, finding, places)
         name = f"{when}, {who}" if who else when
-        rows = np.flatnonzero(concerned & np.isin(period, places))
+        rows = analysed[concerned[analysed] & np.isin(periods.of_row, places)]
         return Subgroup(name[:LONGEST_NAME], rows, origin=f"{options.title(options.time)}: {name}")
 
     before, after = result.sides(finding)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from drift.errors import InputError
+from drift.options import Frozen
 from drift.progress import Progress, part, silent
 from drift.tables import filter_rows
 from tee4ehr.analysis.embeddings import Embeddings, embeddings, result_key
 from tee4ehr.analysis.neighbors import pattern_similarity
 from tee4ehr.cohort import Cohort
-from tee4ehr.cohort.settings import Frozen
 from tee4ehr.cohort.splits import TEST, TRAIN
 from tee4ehr.training.judging import enough
 from tee4ehr.training.models import Model

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from drift.options import Frozen
 from tee4ehr.cohort import Variable
-from tee4ehr.cohort.settings import Frozen
 
 PATTERNS = 10
 ALIKE = 0.7

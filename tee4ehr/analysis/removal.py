@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from drift.intervals import Z
+from drift.options import Frozen
 from tee4ehr.analysis.patterns import Pattern, membership
 from tee4ehr.cohort import Cohort
-from tee4ehr.cohort.settings import Frozen
 from tee4ehr.training.models import Model
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from tee4ehr.model.network import Network
     from tee4ehr.model.process import Process
 
-Z = 1.96
 DAY = 24
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
+from drift.options import Frozen
 from drift.progress import Progress, part, silent
 from tee4ehr.analysis.attention import attention, batches, count_attention
 from tee4ehr.analysis.embeddings import model_rows, result_key
@@ -14,7 +15,6 @@ from tee4ehr.analysis.patterns import Pattern
 from tee4ehr.analysis.removal import Removal, listed, removal
 from tee4ehr.analysis.resampling import FEWEST
 from tee4ehr.cohort import Cohort
-from tee4ehr.cohort.settings import Frozen
 from tee4ehr.training.models import Model
 from tee4ehr.training.twin import train_twin, twins
 from tee4ehr.workspace import Workspace

@@ -61,8 +61,7 @@ def neighbors(
         from tee4ehr.analysis.embeddings import stored_embeddings
         from tee4ehr.analysis.maps import stored_maps
         from tee4ehr.analysis.neighbors import Search
-        from tee4ehr.analysis.patient.answer import answer
-        from tee4ehr.analysis.patient.comparing import rival_answer
+        from tee4ehr.analysis.patient.answer import answer, rival_answer
         from tee4ehr.analysis.patient.newcomers import place_on_map
         from tee4ehr.analysis.patient.pool import pool_at
         from tee4ehr.analysis.patient.trust import trust

@@ -3,13 +3,9 @@
 from operator import not_
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-from drift.options import System
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+from drift.options import Frozen, System
 
 
 class Variable(Frozen):
@@ -53,7 +49,7 @@ class Column(Frozen):
 
 class Settings(Frozen):
     variables: tuple[Variable, ...]
-    columns: dict[str, Column] = {}
+    columns: dict[str, Column] = Field(default_factory=dict)
     window: float | None = Field(default=None, gt=0)
     """Hours that a model reads. Without one, it reads each stay to its end."""
     outcome_label: str = "had the outcome"
@@ -96,4 +92,4 @@ class Manifest(Frozen):
     dropped: dict[str, int]
     notes: tuple[str, ...] = ()
     merge: float = 0.0
-    settled: dict[str, Any] = {}
+    settled: dict[str, Any] = Field(default_factory=dict)

@@ -7,13 +7,13 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from drift.style import DIVERGING, GREY, SEQUENTIAL
+from drift.style import DIVERGING, GREY, SEQUENTIAL, clipped
 from tee4ehr.analysis.differences import Differences
 from tee4ehr.analysis.patterns import Pattern
 from tee4ehr.analysis.resampling import Contrast
 from tee4ehr.analysis.trust import Reading
 from tee4ehr.analysis.words import CLINICAL, Words
-from tee4ehr.figures.labels import clipped, margins
+from tee4ehr.figures.margins import margins
 
 DOMAINS = ((0.0, 0.27), (0.29, 0.56), (0.68, 0.95))
 HALVES = ((0.0, 0.4), (0.54, 0.94))

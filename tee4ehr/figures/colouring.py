@@ -8,8 +8,8 @@ import pandas as pd
 from natsort import natsorted
 
 from drift.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
+from drift.text import capitalised
 from tee4ehr.analysis.subgroups import EVERYONE_ELSE, Subgroup
-from tee4ehr.figures.labels import capitalised
 
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW)
 UNKNOWN = "Not recorded"

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from drift.style import GREY, SEQUENTIAL, VERMILION, plain
+from drift.style import GREY, SEQUENTIAL, VERMILION, clipped, plain
 from tee4ehr.analysis.words import Words
-from tee4ehr.figures.labels import clipped, margins
+from tee4ehr.figures.margins import margins
 
 MOST_TICKS = 32
 

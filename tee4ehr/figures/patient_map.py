@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from drift.style import BLUE, GREY, SEQUENTIAL, VERMILION, plain
+from drift.style import BLUE, GREY, SEQUENTIAL, VERMILION, clipped, plain
+from drift.text import capitalised
 from tee4ehr.analysis.subgroups import Subgroup
 from tee4ehr.analysis.words import CLINICAL, Words
 from tee4ehr.figures.colouring import Colouring
-from tee4ehr.figures.labels import capitalised, clipped, margins
+from tee4ehr.figures.margins import margins
 
 MOST_WITHOUT_WEBGL = 5000
 """Up to this many dots are drawn as SVG, which every browser can do."""

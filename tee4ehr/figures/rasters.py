@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from drift.style import BAND, BLUE, GREY, ORANGE, VERMILION, plain
+from drift.style import BAND, BLUE, GREY, ORANGE, VERMILION, clipped, plain
 from tee4ehr.analysis.rasters import SAME_TIME, Raster
 from tee4ehr.analysis.words import CLINICAL, Words
 from tee4ehr.cohort.settings import Variable
-from tee4ehr.figures.labels import clipped, margins
+from tee4ehr.figures.margins import margins
 
 MOST_LABS = 40
 ROW_HEIGHT = 13

@@ -3,23 +3,24 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from drift.errors import InputError
+from drift.options import Frozen
 
 LOOK_BACK = 12.0
 FILES = ("patients", "labels")
 """The options that name files of one export, and so are no part of a mapping."""
 
 
-class ImportOptions(BaseModel):
+class ImportOptions(Frozen):
     """None leaves the choice to the reader. Each reader lists the options that it takes in `TAKES`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     patients: Path | None = None
     """The table with one row per stay."""
-    map: dict[str, str] = {}
+    map: dict[str, str] = Field(default_factory=dict)
     """The column of each role. An empty name says that there is none."""
     events: tuple[str, ...] | None = None
     window: float | None = Field(default=None, gt=0)
@@ -30,8 +31,8 @@ class ImportOptions(BaseModel):
     """Minutes within which the stamps of events count as one panel."""
     look_back: float = Field(default=LOOK_BACK, ge=0, le=24 * 365)
     """Hours before an admission in which a row still belongs to it."""
-    rename: dict[str, str] = {}
-    convert: dict[str, Annotated[float, Field(gt=0)]] = {}
+    rename: dict[str, str] = Field(default_factory=dict)
+    convert: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
     """For `Variable (unit)`, the factor that gives the variable's other unit."""
     min_stays: int = Field(default=1, ge=1)
     """Variables that fewer stays have are left out."""

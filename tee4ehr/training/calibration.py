@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tee4ehr.cohort.settings import Frozen
+from drift.options import Frozen
 
 HOURS = (1, 3 / 4, 1 / 2, 1 / 4, 1 / 8)
 """The shares of the window at which validation stays are read out."""

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
+from drift.options import Frozen
 from tee4ehr.cohort import Cohort
-from tee4ehr.cohort.settings import Frozen
 from tee4ehr.cohort.splits import TRAIN, UNUSED, VAL
 from tee4ehr.training.calibration import Calibration
 from tee4ehr.training.inputs import Inputs

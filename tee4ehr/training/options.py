@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from drift.errors import InputError
-from tee4ehr.cohort.settings import Frozen
+from drift.options import Frozen
 from tee4ehr.training.inputs import Inputs
 from tee4ehr.training.recipes import AS_IN_THE_PAPER, LOSSES, PRESETS, VARIANTS, Recipe, Variant, known_name
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 
 from drift.errors import InputError
-from tee4ehr.cohort.settings import Frozen
+from drift.options import Frozen
 from tee4ehr.model.config import Architecture, Loss
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from drift.text import capitalised
 from tee4ehr.analysis import card as cards
 from tee4ehr.analysis.bootstrap import RESAMPLES, Interval
 from tee4ehr.analysis.embeddings import Embeddings, stored_embeddings
@@ -11,7 +12,6 @@ from tee4ehr.analysis.evaluation import Scores, scored_rows, stored_scores
 from tee4ehr.analysis.words import words_for
 from tee4ehr.cohort import Cohort
 from tee4ehr.figures.card import calibration_figure, precision_recall_figure, roc_figure
-from tee4ehr.figures.labels import capitalised
 from tee4ehr.figures.learning import loss_curves, score_curves
 from tee4ehr.training.judging import TOO_FEW
 from tee4ehr.training.models import Model

@@ -9,6 +9,7 @@ from drift.characterization.models import Characterization
 from drift.detection.wording import METRICS
 from drift.figures import characterization as step2
 from drift.figures import feature_heatmap, timeline
+from drift.figures.case_mix import case_mix_figure, performance_figure, split_figure
 from drift.figures.detection import MOST_FEATURES
 from drift.figures.shares import profile_figure
 from drift.prepared import MIN_PERIOD_ROWS
@@ -122,15 +123,15 @@ def case_mix(result: Result) -> None:
         for split in mix.disagreements[:1]:
             st.warning(literal(split.text), icon=":material/balance:")
         _heading("Observed and expected", wording.adjusted_on(result))
-        chart(step2.case_mix_figure(result, small=True), "case-mix")
+        chart(case_mix_figure(result, small=True), "case-mix")
         _heading("Each change, split in two")
-        chart(step2.split_figure(result, small=True), "splits")
+        chart(split_figure(result, small=True), "splits")
         if mix.left_out:
             with st.expander("Columns that aren't adjusted on"):
                 _bullets([f"{result.options.title(name)} {why}" for name, why in mix.left_out.items()])
     if result.performance:
         _heading("A model of the past", wording.trained_on(result))
-        chart(step2.performance_figure(result, small=True), "performance")
+        chart(performance_figure(result, small=True), "performance")
 
 
 def diagnoses(found: Characterization, result: Result) -> None:

@@ -1,8 +1,6 @@
-import pytest
-
 from drift.detection.wording import moved_features
-from drift.errors import InputError
-from tee4ehr.analysis.drift import cohort_drift, stored_cohort_drift
+from tee4ehr.analysis.drift import cohort_options, stored_cohort_drift, time_column
+from tee4ehr.analysis.drift_requests import Request, Subject
 from tee4ehr.cohort.simulated import TRUTHS, simulate_hospital
 from tee4ehr.readers import read
 from tee4ehr.workspace import Workspace
@@ -12,7 +10,8 @@ def test_the_planted_changes_are_found_and_stored(home):
     workspace = Workspace(home)
     cohort = workspace.add_cohort("hospital", simulate_hospital())
     assert stored_cohort_drift(workspace, cohort) is None
-    result = cohort_drift(workspace, cohort)
+    subject = Subject(kind="cohort", name=cohort.name, fingerprint=cohort.fingerprint)
+    result = Request(subject=subject, options=cohort_options(cohort)).answer(workspace)
     assert stored_cohort_drift(workspace, cohort) == result
 
     def first(feature):
@@ -29,5 +28,4 @@ def test_a_cohort_without_dates_has_no_timeline(home, tiny_p12):
     workspace = Workspace(home)
     cohort = workspace.add_cohort("tiny", read(tiny_p12))
     assert stored_cohort_drift(workspace, cohort) is None
-    with pytest.raises(InputError, match="no admission dates"):
-        cohort_drift(workspace, cohort)
+    assert time_column(cohort) is None

@@ -10,6 +10,7 @@ from sklearn.metrics import mutual_info_score
 import drift
 from drift.characterization.forest import grow, shap_values
 from drift.figures import characterization as figures
+from drift.figures.case_mix import case_mix_figure, performance_figure, split_figure
 from drift.result import Result
 from tee4ehr.analysis.drift import cohort_options, cohort_table
 from tee4ehr.cohort.simulated import TRUTHS, simulate_hospital
@@ -110,9 +111,9 @@ def test_figures_show_the_result_and_keep_text_plain(result):
         (figures.class_shares(result).data[0], [period.outcome_rate for period in result.periods]),
         (figures.centroid_figure(result).data[1], overall.centroids["With the outcome"]),
         (figures.profile_figure(result).data[0], overall.profiles["<b>age</b>"].with_outcome),
-        (figures.case_mix_figure(result).data[1], [period.expected_rate for period in result.periods]),
-        (figures.split_figure(result).data[1], [100 * split.rest for split in result.case_mix.splits]),
-        (figures.performance_figure(result).data[0], result.performance.auroc),
+        (case_mix_figure(result).data[1], [period.expected_rate for period in result.periods]),
+        (split_figure(result).data[1], [100 * split.rest for split in result.case_mix.splits]),
+        (performance_figure(result).data[0], result.performance.auroc),
     ):
         np.testing.assert_allclose(np.array(shown.y, dtype=float), np.array(values, dtype=float))
     assert INFECTIONS in figures.chapter_heatmap(result).layout.yaxis.ticktext

@@ -16,6 +16,7 @@ SAVED = {
     "plain.csv": CLEAN.encode(),
     "windows.csv": CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
     "marked.csv": CLEAN.encode("utf-8-sig"),
+    "marked and quoted.csv": f'"Export, ward 3, May, 2021, all"\n{CLEAN}'.encode("utf-8-sig"),
     "unicode.txt": CLEAN.replace(",", "\t").encode("utf-16"),
     "titled.csv": f"Ward export\n\n{CLEAN},,\n\n".encode(),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
@@ -66,6 +67,12 @@ def test_batches_keep_leading_zeros_and_notice_a_row_that_is_too_long(tmp_path, 
         (tmp_path / "t.csv").write_text("\n".join([*rows[:place], "1,2,3", *rows[place:]]))
         with pytest.raises(InputError, match=f"Row {place + 1} has more cells"):
             read_table(tmp_path / "t.csv")
+
+
+def test_a_long_file_whose_start_is_plain_may_go_on_in_any_letters(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "HEAD_BYTES", 2**16)
+    (tmp_path / "t.csv").write_bytes(("id,town\n" + f"1,{'Bonn' * 20}\n" * 20_000 + "2,Köln\n").encode())
+    assert read_table(tmp_path / "t.csv")["town"].iloc[-1] == "Köln"
 
 
 def test_a_stray_cell_far_out_in_a_sheet_is_refused(tmp_path):

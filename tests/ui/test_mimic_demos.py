@@ -2,7 +2,8 @@
 
 import pytest
 
-from tee4ehr.analysis.drift import cohort_drift, time_column
+from tee4ehr.analysis.drift import cohort_options, time_column
+from tee4ehr.analysis.drift_requests import Request, Subject
 from tee4ehr.analysis.monitoring import monitor
 from tee4ehr.analysis.prepare import prepare
 from tee4ehr.readers import read
@@ -19,7 +20,11 @@ def test_every_page_opens(demo, real_data, visit, monkeypatch):
     workspace = Workspace.open()
     cohort = workspace.add_cohort("mimic", read(real_data / demo))
     if time_column(cohort):
-        assert cohort_drift(workspace, cohort).labels[0] == "2011 - 2013"
+        subject = Subject(kind="cohort", name=cohort.name, fingerprint=cohort.fingerprint)
+        assert (
+            Request(subject=subject, options=cohort_options(cohort)).answer(workspace).labels[0]
+            == "2011 - 2013"
+        )
     for name in PAGES:
         visit(name, "mimic", None)
 

@@ -1,11 +1,12 @@
 """Who was like this patient, and what happened to them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from drift.figures.outcome import wilson
+from drift.errors import InputError
+from drift.intervals import wilson
 from tee4ehr.analysis.neighbors import Search, neighbors
 from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
@@ -31,6 +32,15 @@ def answer(pool: Pool, patient: Patient, search: Search | None = None) -> Answer
     after = cohort.patients.iloc[rows].reindex(columns=["outcome_hour", "end_hour"]).reset_index(drop=True)
     near, everyone = Outcomes.among(cohort, rows), Outcomes.among(cohort, others)
     return Answer(pool, patient, search, found.join(after), near, everyone)
+
+
+def rival_answer(first: Answer, rival: Pool) -> Answer:
+    """The same search, at the same hour, in the whole of another model's embedding."""
+    if rival.hour != first.pool.hour:
+        raise InputError(
+            f"The model '{rival.model.name}' reads only {rival.hour:g} hours. Compare at that hour or earlier."
+        )
+    return answer(rival, first.patient, replace(first.search, match="both"))
 
 
 def interval(outcomes: Outcomes) -> tuple[float, float] | None:

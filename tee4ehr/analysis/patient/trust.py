@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from drift.intervals import Auroc
 from drift.progress import Progress, silent
 from tee4ehr.analysis.patient.pool import Match, Pool
 from tee4ehr.analysis.subgroups import Outcomes
@@ -51,13 +52,13 @@ def trust(pool: Pool, k: int = 10, match: Match = "both", progress: Progress = s
     stays, outcome, rate = held_out[known], outcome[known], rate[known]
     rows, band = pool.rows[stays], _band(rate)
     judged = enough(outcome, pool.cohort.persons[rows])
-    scored, score = Outcomes.among(pool.cohort, rows), auroc(outcome, rate) if judged else None
+    score = Auroc.of(outcome, rate) if judged else None
     return Trust(
         held_out=len(held_out),
-        scored=scored,
+        scored=Outcomes.among(pool.cohort, rows),
         too_few=pool.cohort.manifest.outcome_rate is not None and not judged,
-        auroc=score,
-        auroc_interval=None if score is None else _hanley_mcneil(score, scored),
+        auroc=score and score.value,
+        auroc_interval=score and score.interval,
         model_auroc=auroc(outcome, pool.embeddings.risk[stays]) if judged else None,
         bands={name: Outcomes.among(pool.cohort, rows[band == place]) for place, name in enumerate(BANDS)},
         far=float(np.quantile(nearest, CLOSE_SHARE, method="higher")),
@@ -91,12 +92,3 @@ def _search(
         with np.errstate(invalid="ignore"):
             rates.append((theirs == 1).sum(axis=1) / np.isfinite(theirs).sum(axis=1))
     return np.concatenate(nearest), np.concatenate(rates)
-
-
-def _hanley_mcneil(area: float, scored: Outcomes) -> tuple[float, float]:
-    """The 95% interval of an AUROC (Hanley and McNeil, 1982)."""
-    with_, without = scored.positive, scored.known - scored.positive
-    q1, q2 = area / (2 - area), 2 * area**2 / (1 + area)
-    variance = area * (1 - area) + (with_ - 1) * (q1 - area**2) + (without - 1) * (q2 - area**2)
-    margin = 1.96 * float(np.sqrt(variance / (with_ * without)))
-    return max(area - margin, 0.0), min(area + margin, 1.0)

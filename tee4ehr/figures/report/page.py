@@ -7,7 +7,7 @@ from plotly.io import templates
 from plotly.offline import get_plotlyjs
 
 from drift.report.page import PAGES
-from drift.report.small import FEW
+from drift.small import FEW
 from tee4ehr.analysis.comparison import Comparison
 from tee4ehr.analysis.describing import outcome_sentence, readable
 from tee4ehr.analysis.prepare import Prepared

@@ -6,10 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from drift.style import BAND, VERMILION
+from drift.text import capitalised
 from tee4ehr.analysis.patient.answer import Answer, answer
 from tee4ehr.analysis.patient.summary import amount, at_a_glance, readings, static_facts, with_unit
 from tee4ehr.analysis.patient.trust import Trust
-from tee4ehr.figures.labels import capitalised
 from tee4ehr.figures.patient import risk_figure
 from tee4ehr.training.judging import too_few
 from tee4ehr.ui.patient import upload

@@ -1,31 +1,19 @@
-"""What counts as too few patients to share, in numbers and in sentences."""
+"""Takes small counts out of series and of sentences."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-FEW = 5
-"""Counts from 1 to 4 are never shown."""
-RARE = 10
-"""A level with fewer rows could be somebody's name."""
+from drift.small import FEW, telling
+
 SHARE = re.compile(
     r"(?P<percent>\d+(?:\.(?P<decimals>\d+))?)%(?: of (?P<total>\d+(?:,\d{3})*)| \(\d[\d,]* of \d[\d,]*\))?"
 )
 SUM = re.compile(r"(?<=%)(?: \(\d[\d,]* of (\d[\d,]*)\)| of (\d+(?:,\d{3})*))")
 
 Item = TypeVar("Item")
-
-
-def few(counts: ArrayLike) -> np.ndarray:
-    return (np.asarray(counts) > 0) & (np.asarray(counts) < FEW)
-
-
-def telling(counts: ArrayLike, totals: ArrayLike) -> np.ndarray:
-    """Where a share gives away a small count: of those with it, or of those without."""
-    return few(counts) | few(np.subtract(totals, counts))
 
 
 def telling_shares(counts: Sequence[int], totals: Sequence[int]) -> np.ndarray:

@@ -1,0 +1,18 @@
+"""What counts as too few patients to share."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+FEW = 5
+"""Counts from 1 to 4 are never shown."""
+RARE = 10
+"""A level with fewer rows could be somebody's name."""
+
+
+def few(counts: ArrayLike) -> np.ndarray:
+    return (np.asarray(counts) > 0) & (np.asarray(counts) < FEW)
+
+
+def telling(counts: ArrayLike, totals: ArrayLike) -> np.ndarray:
+    """Where a share gives away a small count: of those with it, or of those without."""
+    return few(counts) | few(np.subtract(totals, counts))
