@@ -105,8 +105,8 @@ class Cohort:
             np.concatenate([part[name].to_numpy() for part in parts])
             for name in ("stay", "hour", "known_hour", "variable", "value")
         )
-        position = np.cumsum(chosen) - 1
-        return Stays(rows, position[stay], hour, np.fmax(hour, known), variable, value)
+        sizes = np.diff(np.searchsorted(stay, rows.astype(stay.dtype)), append=len(stay))
+        return Stays(rows, np.arange(len(rows)).repeat(sizes), hour, np.fmax(hour, known), variable, value)
 
     def blocks(self, rows: Rows | None = None, size: int = BLOCK) -> Iterator[Stays]:
         rows = np.arange(len(self)) if rows is None else np.unique(rows)

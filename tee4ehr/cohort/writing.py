@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,20 +14,13 @@ import pyarrow.parquet as pq
 
 from drift.errors import InputError
 from tee4ehr.cohort.cohort import DIGEST, MANIFEST, OBSERVATIONS, PATIENTS, Cohort
-from tee4ehr.cohort.database import connect, enough_room
+from tee4ehr.cohort.database import enough_room
 from tee4ehr.cohort.settings import Manifest, Settings
+from tee4ehr.cohort.sorting import ROW, SCHEMA, sorted_tables
 from tee4ehr.cohort.stays import run_starts
 
 ROW_GROUP = 65_536
-SCHEMA = pa.schema(
-    [
-        ("stay", pa.int32()),
-        ("hour", pa.float64()),
-        ("variable", pa.int32()),
-        ("value", pa.float64()),
-        ("known_hour", pa.float64()),
-    ]
-)
+RUN = 1_048_576
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,7 @@ class Draft:
     kept_out: dict[str, str] = field(default_factory=dict)
     """Why a patient column is no input."""
     settled: dict[str, Any] = field(default_factory=dict)
-    """The import options that the reader chose itself, so that a saved mapping repeats them."""
+    """The import options that later files need: what the reader chose itself, the renaming and the conversions."""
 
 
 def write_cohort(draft: Draft, folder: Path) -> Cohort:
@@ -64,14 +56,10 @@ def write_cohort(draft: Draft, folder: Path) -> Cohort:
     patients = _checked_patients(draft.patients)
     folder.mkdir(parents=True, exist_ok=True)
     tally = _Tally(patients, draft.settings)
-    with (
-        enough_room(),
-        connect(folder) as database,
-        pq.ParquetWriter(folder / OBSERVATIONS, SCHEMA, compression="zstd") as writer,
-    ):
-        for batch in _sorted_batches(database, draft, patients):
-            tally.add(batch)
-            writer.write_batch(batch)
+    with enough_room(), pq.ParquetWriter(folder / OBSERVATIONS, SCHEMA, compression="zstd") as writer:
+        for table in sorted_tables(_runs(draft, patients), len(patients), folder):
+            tally.add(table)
+            writer.write_table(table, ROW_GROUP)
 
     patients[DIGEST] = tally.digests
     patients.to_parquet(folder / PATIENTS, compression="zstd", index=False)
@@ -106,32 +94,38 @@ def _checked_patients(patients: pd.DataFrame) -> pd.DataFrame:
     return patients.sort_values("patient_id", ignore_index=True)
 
 
-def _sorted_batches(
-    database: duckdb.DuckDBPyConnection, draft: Draft, patients: pd.DataFrame
-) -> Iterator[pa.RecordBatch]:
-    names = [variable.name for variable in draft.settings.variables]
-    database.register("source", draft.observations)
-    database.register("stays", _numbered(patients["patient_id"]))
-    database.register("variables", _numbered(names))
-    known = "known_hour" if "known_hour" in database.table("source").columns else "NULL::DOUBLE"
-    query = f"""
-        SELECT stays.number AS stay, hour::DOUBLE AS hour, variables.number AS variable,
-               nullif(value::DOUBLE, 'NaN') AS value,
-               CASE WHEN nullif({known}, 'NaN') > hour THEN {known} END::DOUBLE AS known_hour
-        FROM source
-        LEFT JOIN stays ON source.patient_id::VARCHAR = stays.name
-        LEFT JOIN variables ON source.variable::VARCHAR = variables.name
-        ORDER BY ALL
-    """
-    for batch in database.sql(query).to_arrow_reader(ROW_GROUP):
-        if any(batch[name].null_count for name in ("stay", "hour", "variable")):
-            raise ValueError("An observation has no hour, or a stay or variable that the draft doesn't list.")
-        yield batch.cast(SCHEMA)
+def _runs(draft: Draft, patients: pd.DataFrame) -> Iterator[np.ndarray]:
+    """The observations with numbers for names. Adding 0 turns −0 into 0, which sorts as its equal."""
+    stays = pd.Index(patients["patient_id"])
+    variables = pd.Index([variable.name for variable in draft.settings.variables], dtype="str")
+    source = draft.observations
+    if isinstance(source, pd.DataFrame):
+        source = pa.Table.from_pandas(source, preserve_index=False)
+    for whole in source.to_batches() if isinstance(source, pa.Table) else source:
+        for start in range(0, len(whole), RUN):
+            batch = whole[start : start + RUN]
+            run = np.empty(len(batch), ROW)
+            run["stay"] = _numbers(batch["patient_id"], stays)
+            run["variable"] = _numbers(batch["variable"], variables)
+            hour, run["value"] = _floats(batch["hour"]) + 0, _floats(batch["value"]) + 0
+            if np.isnan(hour).any() or run["stay"].min() < 0 or run["variable"].min() < 0:
+                raise ValueError(
+                    "An observation has no hour, or a stay or variable that the draft doesn't list."
+                )
+            known = _floats(batch["known_hour"]) if "known_hour" in batch.schema.names else hour
+            run["hour"], run["known_hour"] = hour, np.where(known > hour, known, np.nan)
+            yield run
 
 
-def _numbered(names: Iterable[str]) -> pa.Table:
-    column = pa.array(list(names), pa.string())
-    return pa.table({"name": column, "number": np.arange(len(column), dtype=np.int32)})
+def _numbers(names: pa.Array, among: pd.Index) -> np.ndarray:
+    """Each name's place, or -1."""
+    coded = names.dictionary_encode()
+    places = among.get_indexer(coded.dictionary.cast(pa.string()).to_pandas())
+    return np.append(places, -1)[coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()]
+
+
+def _floats(column: pa.Array) -> np.ndarray:
+    return column.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 class _Tally:
@@ -142,20 +136,15 @@ class _Tally:
         self.observations = self.events = 0
         self._names = _checksums(variable.name for variable in settings.variables)
         self._is_event = np.array([variable.event for variable in settings.variables], dtype=bool)
-        self._last_event = (-1, 0.0)
 
-    def add(self, batch: pa.RecordBatch) -> None:
-        stay, hour, variable, value, known = (column.to_numpy(zero_copy_only=False) for column in batch)
+    def add(self, batch: pa.Table) -> None:
+        stay, hour, variable, value, known = (column.to_numpy() for column in batch.columns)
         digest = self._names[variable]
         for numbers in (hour, value, known):
             digest = _mix(digest ^ np.nan_to_num(numbers, nan=np.inf).view(np.uint64))
         np.add.at(self.digests, stay, digest)
-
-        # An event can straddle two batches, so each begins with the previous one's last.
         keep = self._is_event[variable]
-        stay, hour = np.r_[self._last_event[0], stay[keep]], np.r_[self._last_event[1], hour[keep]]
-        self.events += int(run_starts(stay, hour).sum()) - 1
-        self._last_event = (stay[-1], hour[-1])
+        self.events += int(run_starts(stay[keep], hour[keep]).sum())
         self.observations += batch.num_rows
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from drift.errors import InputError
-from tee4ehr.cohort import Draft, Settings, Variable, write_cohort, writing
+from tee4ehr.cohort import Draft, Settings, Variable, sorting, write_cohort, writing
 
 SETTINGS = Settings(
     variables=(Variable(name="Na"), Variable(name="HR", event=False), Variable(name="K")), window=10
@@ -19,6 +19,8 @@ IDS = [f"{number:03}" for number in range(12)]
 def small_row_groups(monkeypatch):
     """Stays and events then straddle row groups."""
     monkeypatch.setattr(writing, "ROW_GROUP", 7)
+    monkeypatch.setattr(writing, "RUN", 50)
+    monkeypatch.setattr(sorting, "PIECE", 30)
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from tee4ehr.cohort import Draft, Settings
 from tee4ehr.readers.assembly.linking import link
 from tee4ehr.readers.assembly.panels import merged, propose_merge
 from tee4ehr.readers.assembly.records import Records
+from tee4ehr.readers.assembly.repeats import drop_repeats
 from tee4ehr.readers.assembly.stays import finish_stays, list_stays
 from tee4ehr.readers.assembly.variables import name_variables
 from tee4ehr.readers.options import ImportOptions
@@ -26,7 +27,7 @@ TAKES = frozenset(
     {"events", "window", "merge", "look_back", "rename", "convert", "min_stays", "ignore", "outcome_label"}
 )
 """The options that every reader built on `assemble` takes."""
-BATCH = 262_144
+BATCH = 1_048_576
 NOTHING_KNOWN = Settings(variables=())
 
 
@@ -57,11 +58,11 @@ def assemble(
     progress(0.5, "Looking for repeated rows")
     if exported:
         database.execute(
-            """CREATE TABLE kept AS SELECT number, hour, code, value, greatest(known_hour, hour) AS known_hour
+            """CREATE VIEW kept AS SELECT number, hour, code, value, greatest(known_hour, hour) AS known_hour
             FROM named WHERE problem IS NULL"""
         )
     else:
-        _drop_repeats(records)
+        drop_repeats(database, ledger)
     if not variables:
         reasons = "; ".join(f"{reason} ({rows:,})" for reason, rows in ledger.dropped.items())
         raise InputError(f"No row is left to import{': ' if reasons else ''}{reasons}.")
@@ -89,24 +90,7 @@ def assemble(
     )
 
 
-def _drop_repeats(records: Records) -> None:
-    """Of rows that agree in stay, time, variable and value, the one whose result came first stays."""
-    records.database.execute(
-        """CREATE TABLE kept AS
-        SELECT number, hour, code, value, min(greatest(known_hour, hour)) AS known_hour,
-               count(*) - 1 AS repeats, max(line) AS line
-        FROM named WHERE problem IS NULL GROUP BY number, hour, code, value"""
-    )
-    records.ledger.drop(
-        records.database,
-        """SELECT 'exact repeat of another row' AS problem, repeats AS rows, line, patient_id AS who,
-                  'hour ' || round(hour, 2) AS time, name AS variable, value::VARCHAR AS value
-        FROM kept JOIN stays USING (number) JOIN variables USING (code) WHERE repeats > 0""",
-    )
-
-
 def _streamed(records: Records, query: str) -> pa.RecordBatchReader:
-    records.database.execute("SET memory_limit = '600MB'")  # leaves room for the sort that follows
     result = records.database.sql(
         f"""SELECT patient_id, greatest(hour, 0) AS hour, name AS variable, value, known_hour
         FROM ({query}) JOIN stays USING (number) JOIN variables USING (code)"""

@@ -10,7 +10,7 @@ TOLERANCES = (1, 2, 3, 5, 10, 15, 20, 30)
 CLOSE = 10.001  # minutes
 SAMPLE_STAYS = 5000
 SLACK = 1e-6  # hours; keeps a gap of exactly the tolerance inside it
-STAMPS = "SELECT DISTINCT number, hour FROM kept JOIN variables USING (code) WHERE event"
+STAMPS = "SELECT DISTINCT number, hour FROM named JOIN variables USING (code) WHERE problem IS NULL AND event"
 
 
 def propose_merge(database: DuckDBPyConnection) -> float:

@@ -1,10 +1,12 @@
 """Where a reader puts its raw records, and the account of what became of them."""
 
+import glob
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from tee4ehr.cohort.database import connect
@@ -49,23 +51,34 @@ class Ledger:
 
 
 class Records:
-    """The table `records`, with the `COLUMNS` above. Those that a reader doesn't give are null."""
+    """The view `records`, with the `COLUMNS` above. Those that a reader doesn't give are null."""
 
     def __init__(self, scratch: Path | None = None) -> None:
         """Without a scratch folder, everything must fit in memory."""
         self.database = connect(scratch, stored=True)
-        self.database.execute(f"CREATE TABLE records ({COLUMNS})")
+        self.database.execute(f"CREATE TABLE inserted ({COLUMNS}); CREATE VIEW records AS FROM inserted")
         self.ledger = Ledger()
+        self._scratch, self._parts = scratch, 0
+        self._schema = self.database.table("inserted").to_arrow_table().schema
 
-    def add(self, batch: pd.DataFrame | pa.Table | pa.RecordBatchReader) -> None:
-        if isinstance(batch, pd.DataFrame):
-            batch = pa.Table.from_pandas(batch, preserve_index=False)
-        self.database.register("batch", batch)
-        self.add_query("FROM batch")
-        self.database.unregister("batch")
+    def add(self, batch: pd.DataFrame) -> None:
+        table = pa.Table.from_pandas(batch, preserve_index=False)
+        columns = [table[name] if name in batch else pa.nulls(len(table)) for name in self._schema.names]
+        table = pa.table(columns, self._schema.names).cast(self._schema, safe=False)
+        if self._scratch is None:
+            self.database.from_arrow(table).insert_into("inserted")
+            return
+        # A Parquet file is written in a fifth of the time that inserting takes.
+        texts = [field.name for field in self._schema if field.type == pa.string()]
+        pq.write_table(table, self._scratch / f"records-{self._parts}.parquet", use_dictionary=texts)
+        if not self._parts:
+            files = f"{glob.escape(str(self._scratch))}/records-*.parquet"
+            self.database.read_parquet(files, hive_partitioning=False).create_view("parts")
+            self.database.execute("CREATE OR REPLACE VIEW records AS FROM inserted UNION ALL FROM parts")
+        self._parts += 1
 
     def add_query(self, query: str, parameters: object = None) -> None:
-        self.database.execute(f"INSERT INTO records BY NAME {query}", parameters)
+        self.database.execute(f"INSERT INTO inserted BY NAME {query}", parameters)
 
 
 def store(database: DuckDBPyConnection, name: str, frame: pd.DataFrame) -> None:

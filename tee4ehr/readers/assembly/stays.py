@@ -49,7 +49,9 @@ def finish_stays(
     database: DuckDBPyConnection, stays: pd.DataFrame, window: float | None, ledger: Ledger
 ) -> pd.DataFrame:
     """With `end_hour`, and where the times are given `outcome_hour` and `still_open`."""
-    found = database.sql("SELECT number, greatest(max(hour), 0) AS last FROM kept GROUP BY number").df()
+    found = database.sql(
+        "SELECT number, greatest(max(hour), 0) AS last FROM named WHERE problem IS NULL GROUP BY number"
+    ).df()
     last = found.set_index("number")["last"].reindex(stays.index)
     ledger.note(last.isna().sum(), "Stays without any observation")
     stays, last = stays.copy(), last.fillna(0)

@@ -19,7 +19,7 @@ from tee4ehr.readers.tables.giveaways import is_like
 from tee4ehr.readers.tables.layout import Layout, Table, check, lay_out, tables_in
 from tee4ehr.readers.tables.observations import ONE_STAY, add_observations, time_cells
 from tee4ehr.readers.tables.patients import one_row_each, read_stays, with_facts
-from tee4ehr.readers.tables.roles import IDS, OF_STAYS
+from tee4ehr.readers.tables.roles import IDS
 
 LOOKS_LIKE = "a long or wide table (CSV, Excel or Parquet), or a folder of such tables"
 TAKES = assembly.TAKES | {
@@ -54,7 +54,7 @@ def read(path: Path, progress: Progress, options: ImportOptions, scratch: Path |
         ids, share = _ids(table, stays), 0.6 / len(layout.observations)
         reading = part(progress, number * share, (number + 1) * share)
         cells = add_observations(records, table, ids, clock, options, reading)
-        if table.facts or table.roles.keys() & OF_STAYS:
+        if table.tells_of_stays:
             stays = _with_own_facts(stays, table, cells, ids, clock, options, notes)
     known = layout.settings or assembly.NOTHING_KNOWN
     if any(is_like(DEATH, table.roles.get("outcome", "")) for table in layout.tables):

@@ -28,7 +28,12 @@ LONGEST = 24 * 366 * 30
 
 def as_ids(column: pd.Series) -> pd.Series:
     """Text, without the `.0` that ids get on their way through a column of numbers."""
-    return as_text(column).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+    text = as_text(column)
+    return (
+        text.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+        if text.str.endswith((".0", ",0")).any()
+        else text
+    )
 
 
 class Times:
@@ -88,9 +93,9 @@ class Results:
         self._numbers = Numbers(name)
 
     def read(self, column: pd.Series) -> pd.DataFrame:
-        """`value`, the `unit` where the cell has one, and the `text` of what is no plain number."""
+        """`value` and, from text, the `unit` where a cell has one and the `text` of what is no plain number."""
         if pd.api.types.is_numeric_dtype(column):
-            return pd.DataFrame({"value": self._numbers(column), "unit": None, "text": None}, column.index)
+            return pd.DataFrame({"value": self._numbers(column)}, column.index)
         position, distinct = pd.factorize(as_text(column))
         text = pd.Series(distinct, dtype="str").str.replace(NEGATIVE, r"-\1\2", regex=True)
         odd = text[~text.str.fullmatch(A_NUMBER)]

@@ -10,7 +10,7 @@ import pandas as pd
 from drift.errors import InputError
 from drift.tables import BLANKS, as_text, read_batches
 from tee4ehr.cohort import Settings
-from tee4ehr.readers.assembly.variables import some
+from drift.text import some
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.tables import exported, giveaways
 from tee4ehr.readers.tables.roles import (
@@ -52,6 +52,10 @@ class Table:
     @property
     def possible_roles(self) -> tuple[str, ...]:
         return (*IDS, *OF_STAYS) if self.key == PATIENTS else (*IDS, *OF_ROWS, *OF_STAYS)
+
+    @property
+    def tells_of_stays(self) -> bool:
+        return bool(self.facts or self.roles.keys() & OF_STAYS)
 
     @property
     def unused(self) -> list[str]:

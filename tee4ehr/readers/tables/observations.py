@@ -60,7 +60,7 @@ def add_observations(
                 "nor a date and time. Give its spelling with --time-format, such as '%d/%m/%Y %H:%M'."
             )
         rows = when.drop(columns="written", errors="ignore").assign(line=batch.index, written=unreadable)
-        rows["problem"] = pd.Series("time can't be read", batch.index).where(unreadable.notna())
+        rows["problem"] = unreadable.mask(unreadable.notna(), "time can't be read")
         rows = rows.assign(
             **{role: as_ids(batch[column]) for role, column in ids.items()} or {"stay": ONE_STAY}
         )
@@ -74,9 +74,10 @@ def add_observations(
         rows = _wide(table, batch, rows, results) if table.variables else _long(table, batch, rows, results)
         wanted = {*(options.events or ()), *(options.inputs or ())}
         telling = [each for each in rows["variable"].dropna().unique() if _tells(each) and each not in wanted]
-        rows["problem"] = rows["problem"].mask(rows["variable"].isin(telling), GIVES_AWAY)
+        if telling:
+            rows["problem"] = rows["problem"].mask(rows["variable"].isin(telling), GIVES_AWAY)
         records.add(rows)
-        facts.append(batch[about_stays].drop_duplicates())
+        facts.append(batch[about_stays].iloc[: None if table.tells_of_stays else 0].drop_duplicates())
         done += len(batch)
     return pd.concat(facts).drop_duplicates()
 
@@ -110,5 +111,6 @@ def _wide(table: Table, batch: pd.DataFrame, rows: pd.DataFrame, results: Result
     stacked = pd.concat(cells)
     rows = rows.loc[stacked.index].reset_index(drop=True).join(results.read(stacked.reset_index(drop=True)))
     rows["variable"] = pd.array(names, dtype="str").take(which)
-    rows["unit"] = rows["unit"].astype("str").fillna(pd.Series(pd.array(units, dtype="str").take(which)))
+    titled = pd.Series(pd.array(units, dtype="str").take(which))
+    rows["unit"] = rows["unit"].fillna(titled) if "unit" in rows else titled
     return rows

@@ -9,7 +9,7 @@ from drift.errors import InputError
 from drift.tables import as_numbers, as_text
 from drift.tables.clocks import Clock
 from tee4ehr.cohort import Column, Draft, Settings
-from tee4ehr.readers.assembly.variables import some
+from drift.text import some
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.tables import giveaways
 from tee4ehr.readers.tables.cells import Times, as_ids
@@ -119,9 +119,7 @@ def _answers(column: pd.Series, happened: tuple[str, ...]) -> pd.Series:
 
 def _times(role: str, column: pd.Series, clock: Clock, time_format: str | None, table: Table) -> pd.DataFrame:
     if role == "admitted":
-        times = clock.read(column).assign(
-            unreadable=lambda times: as_text(column).where(times["stamp"].isna())
-        )
+        times = clock.read(column).assign(unreadable=lambda times: as_text(column[times["stamp"].isna()]))
     else:
         in_hours = bare(str(column.name)).endswith(("hour", "hours"))
         times = Times(column, clock, "hours" if in_hours else time_format).read(column)
