@@ -2,24 +2,19 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from plotly.io import templates
-from plotly.offline import get_plotlyjs
-
 from drift.report import panels
 from drift.report.censoring import censored
+from drift.report.frame import render
 from drift.report.wording import GUARANTEE, TOPICS
 from drift.result import Result
-
-PAGES = Environment(
-    loader=PackageLoader("drift.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-)
 
 
 def report_html(result: Result, *, name: str = "the table", simulated: bool = False, credit: str = "") -> str:
     result = censored(result)
     sentences = zip(result.summary, result.summary_findings, strict=True)
-    return PAGES.get_template("report.html.j2").render(
+    return render(
+        "drift.report",
+        "report.html.j2",
         name=name,
         simulated=simulated,
         credit=credit,
@@ -29,8 +24,6 @@ def report_html(result: Result, *, name: str = "the table", simulated: bool = Fa
         guarantee=GUARANTEE,
         sentences=[(sentence, panels.evidence(result, places)) for sentence, places in sentences],
         sections={title: list(section(result)) for title, section in panels.SECTIONS.items()},
-        look=templates["plotly_white"].to_plotly_json(),
-        plotly=get_plotlyjs(),
     )
 
 

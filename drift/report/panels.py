@@ -1,9 +1,8 @@
 """The report's figures, in the paper's order. They are drawn from a censored result only."""
 
-import json
 from collections.abc import Iterator, Sequence
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import plotly.graph_objects as go
 
@@ -24,13 +23,6 @@ class Panel(NamedTuple):
     title: str
     figure: go.Figure
     caption: str = ""
-
-    @property
-    def drawing(self) -> dict[str, Any]:
-        """Without a template: the page holds one for all figures."""
-        drawing = json.loads(self.figure.to_json())
-        drawing["layout"].pop("template", None)
-        return drawing
 
 
 def evidence(result: Result, places: Sequence[int]) -> list[Panel]:

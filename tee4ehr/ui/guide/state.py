@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -15,6 +15,7 @@ from drift.errors import InputError
 from tee4ehr.analysis.importing import Preview
 from tee4ehr.readers import ImportOptions, tables
 from tee4ehr.ui.text import literal
+from tee4ehr.ui.uploads import save_upload
 from tee4ehr.workspace.store import Workspace
 
 KEY = "import-guide"
@@ -98,15 +99,3 @@ def on_screen(message: object) -> str:
 def typed_path(text: str) -> Path | None:
     """File managers copy a path with quotes around it."""
     return Path(text.strip().strip("\"'")).expanduser().resolve() if text.strip() else None
-
-
-def save_upload(file: UploadedFile, folder: Path) -> Path:
-    path = folder / PureWindowsPath(file.name).name  # Drops any folders, with either kind of slash.
-    try:
-        with path.open("xb") as copy:
-            copy.write(file.getbuffer())
-    except FileExistsError as error:
-        raise InputError(f"Two of the files are called {path.name}. Keep one of them.") from error
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path.name} couldn't be stored: {getattr(error, 'strerror', error)}.") from error
-    return path

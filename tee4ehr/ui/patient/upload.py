@@ -1,10 +1,7 @@
 """A new patient's file. It lives in this browser tab's session, and in no workspace, cache or URL."""
 
-from pathlib import Path
-
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from drift.errors import InputError
 from tee4ehr.analysis.patient.newcomers import Newcomer, read_newcomer
@@ -14,6 +11,7 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.ui.access import guarded
 from tee4ehr.ui.sharing import csv_button
 from tee4ehr.ui.text import literal
+from tee4ehr.ui.uploads import save_upload
 from tee4ehr.workspace.access import served_workspace
 
 LARGEST_FILE = 20  # MB
@@ -63,25 +61,12 @@ def _read(cohort: Cohort) -> None:
     state = st.session_state
     with served_workspace().scratch() as scratch:
         try:
-            file = _saved(state[FILE], Path(scratch, "file"))
-            facts = _saved(state[FACTS], Path(scratch, "facts")) if state[FACTS] else None
-            state[_key(cohort)] = read_newcomer(
-                cohort, file, state[WHICH].strip() or None, facts, Path(scratch)
-            )
+            file = save_upload(state[FILE], scratch / "file")
+            facts = save_upload(state[FACTS], scratch / "facts") if state[FACTS] else None
+            state[_key(cohort)] = read_newcomer(cohort, file, state[WHICH].strip() or None, facts, scratch)
             state[OPEN], state["hour"] = False, None
         except InputError as error:
             state[REFUSAL] = str(error)
-
-
-def _saved(upload: UploadedFile, folder: Path) -> Path:
-    """Readers know a format by the file's name."""
-    folder.mkdir()
-    path = folder / Path(upload.name).name
-    try:
-        path.write_bytes(upload.getvalue())
-    except (OSError, ValueError) as error:
-        raise InputError("The file can't be opened under that name. Rename it and try again.") from error
-    return path
 
 
 def _example(patient: Patient) -> pd.DataFrame:
