@@ -90,7 +90,7 @@ def place_on_map(pool: Pool, patient: Patient, rows: np.ndarray, layout: np.ndar
     A mean would land in the empty space between two clusters. The map itself doesn't change.
     """
     mapped = np.isin(pool.rows, rows) & ~patient.own_stays(pool.cohort)[pool.rows]
-    distance = np.linalg.norm(pool.embeddings.vectors[mapped] - pool.position(patient).vector, axis=1)
+    distance = pool.distances(pool.position(patient).vector)[mapped]
     nearest = np.argsort(distance, kind="stable")[:MAP_NEIGHBORS]
     points, weight = (
         layout[np.searchsorted(rows, pool.rows[mapped][nearest])],
@@ -129,12 +129,13 @@ def _observations(cohort: Cohort, given: Cohort, stay: Stays, notes: list[str]) 
     """Under the cohort's names, and in its units."""
     ours, theirs = cohort.settings.variables, given.settings.variables
     names = [each.name for each in theirs]
-    tests, units, factors = zip(*(_as_imported(cohort, each) for each in theirs), strict=True)
-    place = _places(ours, tests, units)
-    other_unit = np.array(
+    units = [each.unit for each in theirs]
+    tests, factors = zip(*(_as_imported(cohort, each) for each in theirs), strict=True)
+    place, converted = _places(ours, tests, units), ~np.isnan(factors)
+    other_unit = ~converted & np.array(
         [at >= 0 and not same_unit(ours[at].unit, unit) for at, unit in zip(place, units, strict=True)]
     )
-    value = stay.value * np.where(other_unit, np.nan, factors)[stay.variable]
+    value = stay.value * np.where(converted | other_unit, factors, 1)[stay.variable]
     known = place[stay.variable] >= 0
     if not known.any():
         examples = ", ".join(each.name for each in ours[:NAMED])
@@ -142,7 +143,7 @@ def _observations(cohort: Cohort, given: Cohort, stay: Stays, notes: list[str]) 
     for what, rows in (
         ("Not in this cohort, so not read", ~known),
         ("In another unit than the cohort's, so read as orders without values", other_unit[stay.variable]),
-        ("Converted as the cohort's were", known & np.not_equal(factors, 1)[stay.variable]),
+        ("Converted as the cohort's were", known & converted[stay.variable]),
     ):
         if rows.any():
             listed = some((names[each] for each in np.unique(stay.variable[rows])), NAMED)
@@ -157,18 +158,14 @@ def _observations(cohort: Cohort, given: Cohort, stay: Stays, notes: list[str]) 
     )
 
 
-def _as_imported(cohort: Cohort, variable: Variable) -> tuple[str, str, float]:
-    """The test's name, its unit and its values' factor, after the cohort's `--rename` and `--convert`.
-
-    A converted test is in the cohort's unit, so it states none.
-    """
+def _as_imported(cohort: Cohort, variable: Variable) -> tuple[str, float]:
+    """The test's name after the cohort's `--rename`, and its factor in `--convert`, or NaN."""
     settled = cohort.manifest.settled
     renamed = {old.casefold(): new for old, new in settled.get("rename", {}).items()}
     factors = {unit_key(name): factor for name, factor in settled.get("convert", {}).items()}
     test = without_unit(variable.name, variable.unit)
     test = renamed.get(test.casefold(), test)
-    factor = factors.get(unit_key(f"{test} ({variable.unit or NO_UNIT})"))
-    return (test, variable.unit, 1.0) if factor is None else (test, "", factor)
+    return test, factors.get(unit_key(f"{test} ({variable.unit or NO_UNIT})"), np.nan)
 
 
 def _places(ours: Sequence[Variable], tests: Sequence[str], units: Sequence[str]) -> np.ndarray:
