@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PROVIDER := .venv/provider
 
-.PHONY: run test demo weights
+.PHONY: run test demo weights bench
 
 run: $(INSTALLED)
 	$(BIN)/tee4ehr app
@@ -27,6 +27,10 @@ weights: $(INSTALLED)
 $(PROVIDER): tests/browser/provider.txt | $(INSTALLED)
 	rm -rf $@
 	$(BIN)/python -m pip install --disable-pip-version-check --no-deps --no-compile --target $@ -r $<
+
+# Times us beside the peers, each in an environment of its own: make bench DATA=FOLDER [PARTS="embedding ..."]
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.speed "$(or $(DATA),$(TEE4EHR_TEST_DATA),$(error Name the folder with physionet2012 and stackoverflow: make bench DATA=FOLDER))" $(PARTS)
 
 $(INSTALLED): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Python 3.11 to 3.13 is needed. Name one: make PYTHON=python3.12")'
