@@ -3,6 +3,7 @@
 import os
 import runpy
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -51,6 +52,8 @@ def app(
 
     # Every other setting comes from the .streamlit/config.toml beside app.py.
     options = [f"--server.address={host}", *(f"--secrets.files={file}" for file in files)]
+    if sign_in:  # Otherwise the first to open a patient would wait for torch, and everyone else with them.
+        import_module("tee4ehr.analysis.patient.course")
     if demo:
         options.append("--server.maxUploadSize=1")
     if sign_in or host not in LOOPBACK:

@@ -1,6 +1,7 @@
 """Stays' labs by hour, side by side, with the panels they share highlighted (the paper's Figure 3)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -16,6 +17,15 @@ ROW_HEIGHT = 13
 NAME_WIDTH = 25
 GAP = 0.012
 CUT = {"color": GREY, "width": 1, "dash": "dot"}
+HEADING = {
+    "x": 0,
+    "xanchor": "left",
+    "y": 1,
+    "yanchor": "bottom",
+    "align": "left",
+    "font": {"size": 11},
+    "showarrow": False,
+}
 LATER_WIDTH = 0.6
 """What came next takes at most this share of the room of what came before."""
 
@@ -43,40 +53,38 @@ def raster_figure(
     )
     width = (1 + GAP) / len(rasters)
 
-    figure = go.Figure()
+    # Plotly checks all that a figure holds whenever something is added, so it gets the parts at once.
+    traces: list[dict[str, Any]] = []
+    layout: dict[str, Any] = {"annotations": [], "shapes": []}
     for panel, (raster, heading) in enumerate(zip(rasters, headings, strict=True)):
         axis = f"x{panel + 1}" if panel else "x"
         kind = np.where(raster.hour > hours, 2, raster.shared)
         x = np.interp(raster.hour, [0, hours, end], [0, hours, edge])
         for index, (legend, colour, size) in enumerate(kinds):
             event, lab = np.nonzero(raster.marks[:, shown] & (kind == index)[:, None])
-            figure.add_scatter(
-                x=x[event],
-                customdata=raster.hour[event],
-                y=lab,
-                text=titles[lab],
-                xaxis=axis,
-                mode="markers",
-                marker={"symbol": "square", "size": size, "color": colour},
-                name=legend,
-                legendgroup=legend,
-                showlegend=not any(len(each.x) for each in figure.select_traces({"name": legend})),
-                hovertemplate=f"%{{text}} after %{{customdata:.1f}} {words.time_unit}<extra></extra>",
-            )
+            trace = {
+                "x": x[event],
+                "customdata": raster.hour[event],
+                "y": lab,
+                "text": titles[lab],
+                "xaxis": axis,
+                "mode": "markers",
+                "marker": {"symbol": "square", "size": size, "color": colour},
+                "name": legend,
+                "legendgroup": legend,
+                "showlegend": not any(len(each["x"]) for each in traces if each["name"] == legend),
+                "hovertemplate": f"%{{text}} after %{{customdata:.1f}} {words.time_unit}<extra></extra>",
+            }
+            traces.append(trace)
         name, *facts = (clipped(line, 24) for line in heading)
         place = {"xref": f"{axis} domain", "yref": "paper"}
-        figure.add_annotation(
-            text="<br>".join([f"<b>{name}</b>", *facts]),
-            **place | {"x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom"},
-            align="left",
-            font={"size": 11},
-            showarrow=False,
-        )
+        layout["annotations"].append(HEADING | place | {"text": "<br>".join([f"<b>{name}</b>", *facts])})
         frame = {"color": GREY, "width": 0.5} if panel else {"color": VERMILION, "width": 1.5}
-        figure.add_shape(type="rect", x0=0, x1=1, y0=0, y1=1, line=frame, **place)
+        layout["shapes"].append(place | {"type": "rect", "x0": 0, "x1": 1, "y0": 0, "y1": 1, "line": frame})
         if end > hours:
-            figure.add_shape(type="line", x0=hours, x1=hours, y0=0, y1=1, xref=axis, yref="paper", line=CUT)
-        figure.layout[f"xaxis{panel + 1}"] = {
+            cut = {"type": "line", "x0": hours, "x1": hours, "y0": 0, "y1": 1, "line": CUT}
+            layout["shapes"].append(cut | {"xref": axis, "yref": "paper"})
+        layout[f"xaxis{axis[1:]}"] = {
             "domain": (panel * width, min((panel + 1) * width - GAP, 1)),
             "range": (-0.05 * edge, 1.05 * edge),
             "anchor": "y",
@@ -90,10 +98,10 @@ def raster_figure(
             "fixedrange": True,
         }
     top, bottom = 15 * max(map(len, headings)) + 4, 66
-    return figure.update_layout(
-        height=top + bottom + max(ROW_HEIGHT * len(shown), 120),
-        margin=margins(left=120, right=2, top=top, bottom=bottom),
-        yaxis={
+    layout |= {
+        "height": top + bottom + max(ROW_HEIGHT * len(shown), 120),
+        "margin": margins(left=120, right=2, top=top, bottom=bottom),
+        "yaxis": {
             "tickvals": list(range(len(shown))),
             "ticktext": [clipped(_row_name(labs[lab], labs), NAME_WIDTH) for lab in shown],
             "tickfont": {"size": 10},
@@ -103,8 +111,9 @@ def raster_figure(
             "fixedrange": True,
             "automargin": False,
         },
-        legend={"orientation": "h", "x": 0, "yref": "container", "y": 0, "yanchor": "bottom"},
-    )
+        "legend": {"orientation": "h", "x": 0, "yref": "container", "y": 0, "yanchor": "bottom"},
+    }
+    return go.Figure(traces, layout)
 
 
 def shown_labs(rasters: Sequence[Raster], labs: Sequence[Variable]) -> list[int]:

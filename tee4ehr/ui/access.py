@@ -69,8 +69,14 @@ def dialog(title: str, **options: Any) -> Decorator:
     return lambda body: st.dialog(title, **options)(guarded(body))
 
 
-@fragment(run_every=30)
 def account(user: str) -> None:
+    with st.container(gap=None):
+        _still_signed_in(user)
+        # Outside the fragment, whose check would rerun the page before the browser has dropped its cookie.
+        st.button("Sign out", type="tertiary", icon=":material/logout:", on_click=st.logout)
+
+
+@fragment(run_every=30)
+def _still_signed_in(user: str) -> None:
     """It runs by itself, so a page that was left open goes blank when its user's access ends."""
-    st.caption(f":material/account_circle: {literal(user)}")
-    st.button("Sign out", type="tertiary", icon=":material/logout:", on_click=st.logout)
+    st.caption(literal(user))

@@ -41,21 +41,21 @@ def check_new_name(workspace: Workspace, kind: Kind, name: str) -> None:
     workspace.check_name(kind, name)
 
 
-def _shelf(workspace: Workspace, kind: Kind, opener: Callable[[Workspace, str, object], Item]) -> Shelf[Item]:
+def _shelf(workspace: Workspace, kind: Kind, opener: Callable[[Workspace, str, str], Item]) -> Shelf[Item]:
     folders = filter(None, (workspace.find(kind, name) for name in workspace.names(kind)))
     found = [(path.parents[1] == workspace.root, path.stat().st_mtime_ns, path) for path in folders]
     shelf: Shelf[Item] = Shelf({}, [])
     for _, _, path in sorted(found, key=lambda each: -each[1] if each[0] else 0):
         try:
-            shelf.items[path.name] = opener(workspace, path.name, written(path))
+            shelf.items[path.name] = opener(workspace, path.name, repr((path, written(path))))
         except InputError as error:
             shelf.damaged.append(str(error))
     return shelf
 
 
 @st.cache_resource(show_spinner=False, max_entries=64)
-def _cohort(workspace: Workspace, name: str, version: object) -> Cohort:
-    cohort = workspace.cohort(name)
+def _cohort(_workspace: Workspace, name: str, version: str) -> Cohort:
+    cohort = _workspace.cohort(name)
     try:
         cohort.stays([0])
         cohort.row_of(cohort.patients["patient_id"].iloc[0])
@@ -65,5 +65,5 @@ def _cohort(workspace: Workspace, name: str, version: object) -> Cohort:
 
 
 @st.cache_resource(show_spinner=False, max_entries=64)
-def _model(workspace: Workspace, name: str, version: object) -> Model:
-    return load_model(workspace, name)
+def _model(_workspace: Workspace, name: str, version: str) -> Model:
+    return load_model(_workspace, name)

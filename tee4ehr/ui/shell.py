@@ -79,8 +79,7 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
             if job.owner == user:
                 st.caption(f":material/hourglass_top: {literal(job.title)}")
         if user:
-            with st.container(gap=None):
-                access.account(user)
+            access.account(user)
         st.caption(FOOTER)
     audit.start_run(workspace, user, cohort.name if cohort else "")
 

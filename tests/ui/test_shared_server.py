@@ -1,0 +1,150 @@
+"""The pages on a server with sign-in. tests/browser/test_sign_in.py has the way in."""
+
+import logging
+import os
+from io import BytesIO
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import streamlit as st
+
+from drift.errors import InputError
+from tee4ehr.analysis.drift_uploads import add_upload
+from tee4ehr.readers import ImportOptions
+from tee4ehr.ui import tasks
+from tee4ehr.ui.guide.state import Guide
+from tee4ehr.ui.logs import withhold_exception_messages
+from tee4ehr.ui.shell import PAGES
+from tee4ehr.workspace import Workspace, audit
+from tee4ehr.workspace.access import DEMO
+from tee4ehr.workspace.jobs import Job, Status, start_job
+from tests.signing_in import ANN, BOB, claims, restored_environment, write_secrets  # noqa: F401
+
+
+def set_option(monkeypatch, name, value):
+    usual = st.get_option
+    monkeypatch.setattr(st, "get_option", lambda asked: value if asked == name else usual(asked))
+
+
+@pytest.fixture
+def visit_as(visit, tmp_path, monkeypatch):
+    def run(user, name, **options):
+        monkeypatch.setattr("streamlit.user_info._get_user_info", lambda: claims(user) if user else {})
+        return visit(name, "demo", "demo", **options)
+
+    monkeypatch.setattr(tasks, "PATIENCE", 60)
+    write_secrets(tmp_path / "secrets.toml")
+    set_option(monkeypatch, "secrets.files", [str(tmp_path / "secrets.toml")])
+    return run
+
+
+def shows_nothing(app):
+    return not app.sidebar.children and [each.value for each in app.title] == ["TEE4EHR"] and not app.header
+
+
+def upload(name):
+    file = BytesIO(b"date,age\n2020-01-01,50\n2021-01-01,60\n")
+    file.name = name
+    return file
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_no_page_shows_anything_to_a_stranger(visit_as, name):
+    assert shows_nothing(app := visit_as(None, name))
+    assert [button.label for button in app.button] == ["Sign in"]
+    assert shows_nothing(visit_as("eve@example.org", name, refused=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "address", "headers"),
+    [
+        ("Drift", "127.0.0.2", {}),
+        ("Home", "127.0.0.1", {"X-Forwarded-For": "127.0.0.2"}),
+        ("Data", "127.0.0.1", {"Host": "example.org"}),
+    ],
+)
+def test_without_sign_in_no_page_shows_anything_beyond_loopback(visit, monkeypatch, name, address, headers):
+    monkeypatch.setattr(st, "context", SimpleNamespace(headers=headers))
+    set_option(monkeypatch, "server.address", address)
+    assert shows_nothing(visit(name, refused=True))
+
+
+def test_a_patient_is_logged_once_a_visit_and_not_shown_if_that_fails(visit_as, home):
+    app = visit_as(ANN, "Similar patients")
+    app.run()
+    opened, near = audit.entries(Workspace.open())
+    assert (opened.user, opened.action, opened.source) == (ANN, "opened", "demo")
+    assert opened.patients == [app.text_input(key="patient-search").value]
+    assert near.patients == [cell.replace("\\", "") for cell in app.table[0].value["Patient"]]
+
+    (home / audit.LOG).unlink()
+    (home / audit.LOG).mkdir()
+    app = visit_as(BOB, "Similar patients", refused=True)
+    assert "audit log" in app.error[0].value
+    assert not app.text_input and not app.table and not app.get("plotly_chart")
+
+
+def test_no_path_is_asked_for_or_read(visit_as, tmp_path):
+    assert not visit_as(ANN, "Data").text_input
+    (tmp_path / "elsewhere.csv").write_text("patient_id\n1\n")
+    for options in (
+        {"patients": tmp_path / "elsewhere.csv"},
+        {"patients": Path("../x")},
+        {"labels": tmp_path},
+    ):
+        guide = Guide(None, [upload("labs.csv")], ImportOptions(**options), uploads_only=True)
+        with pytest.raises(InputError, match="only the files"), guide.opened(Workspace.open(), guide.options):
+            pass
+
+
+def test_an_uploaded_table_is_offered_to_its_owner_alone(visit_as):
+    add_upload(Workspace.open(), upload("own.csv"), ANN)
+    assert "own.csv" in visit_as(ANN, "Drift").selectbox(key="data").options
+    assert "own.csv" not in visit_as(BOB, "Drift").selectbox(key="data").options
+
+
+def test_a_job_speaks_to_its_owner_alone(visit_as, monkeypatch):
+    for topic in (f"import {ANN}", "download nhds"):
+        start_job(Workspace.open(), topic, "Private title", [], ANN)
+
+    def said(app):
+        bars = [bar.proto.text for bar in app.get("progress")]
+        return " ".join(bars + [each.value for each in (*app.error, *app.caption)])
+
+    for state, button in (("running", "Cancel"), ("failed", "Dismiss")):
+        monkeypatch.setattr(Job, "status", lambda job, state=state: Status(state, 0.5, "Private message"))
+        own, other = visit_as(ANN, "Data", refused=state == "failed"), visit_as(BOB, "Data")
+        assert said(own).count("Private message") == 2 and button in [each.label for each in own.button]
+        assert "Private" not in said(other) and button not in [each.label for each in other.button]
+        assert ("A colleague" in said(other)) == (state == "running")
+
+
+def test_a_callback_does_nothing_once_access_has_ended(visit_as, monkeypatch, tmp_path):
+    job = start_job(Workspace.open(), f"import {ANN}", "Import", [], ANN)
+    monkeypatch.setattr(Job, "status", lambda job: Status("done"))
+    app = visit_as(ANN, "Data")
+    write_secrets(tmp_path / "secrets.toml", allowed_users=[BOB])
+    assert shows_nothing(app.button(key="import-dismiss").click().run())
+    assert job.folder.exists()
+
+
+def test_the_demo_takes_no_new_patient(visit):
+    def offered():
+        app = visit("Similar patients", "demo", "demo")
+        return "New patient" in [each.proto.popover.label for each in app.get("popover")]
+
+    assert offered()
+    os.environ[DEMO] = "1"
+    assert not offered()
+
+
+def test_the_servers_log_has_an_exceptions_place_but_not_its_words(caplog):
+    withhold_exception_messages()
+    patient = "-".join(["Jane", "Roe"])
+    try:
+        {}[patient]
+    except KeyError as error:
+        logging.getLogger("server").exception("It failed: %s", error)
+    assert "KeyError" in caplog.text and Path(__file__).name in caplog.text
+    assert patient not in caplog.text
