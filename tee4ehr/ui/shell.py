@@ -93,12 +93,11 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
 def link(name: str, label: str | None = None, query: dict[str, str] | None = None) -> None:
     """A link to one of `PAGES` that keeps the session, and so the selections."""
     script, icon = PAGES[name]
-    if (app_folder() / script).exists():
-        st.page_link(script, label=label or name, icon=icon, query_params=query)
+    st.page_link(script, label=label or name, icon=icon, query_params=query)
 
 
-def simulated_mark(label: str = "Simulated patients") -> None:
-    st.badge(label, icon=":material/science:", color="orange")
+def simulated_mark() -> None:
+    st.badge("Simulated patients", icon=":material/science:", color="orange")
 
 
 def choose(cohort: str, model: str | None = None) -> None:
