@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from tee4ehr.model.batch import Batch
+from tee4ehr.model.config import SUMMARIES
 from tee4ehr.training.encoding import EncodedStays
 from tee4ehr.training.summaries import summarise
 
@@ -13,6 +14,8 @@ ATTENTION_CELLS = 4_000_000
 MOMENT_CELLS = 200_000
 READING_BATCH = 64
 LENGTH_JITTER = 0.07
+KEPT_SUMMARIES = 16_000_000
+"""Every pass needs the summaries at the last hour. They are kept, if there are at most this many numbers."""
 
 
 def similar_lengths(
@@ -42,6 +45,9 @@ class Batcher:
         self._observations, self._moments, self._events = (
             _Ragged(counts) for counts in (stays.observations, stays.moments, stays.events)
         )
+        self._keeps = len(stays) * len(SUMMARIES) * variables <= KEPT_SUMMARIES
+        self._kept = np.empty((len(stays) * self._keeps, len(SUMMARIES), variables), dtype=np.float32)
+        self._is_kept = np.zeros(len(stays), dtype=bool)
 
     def in_order(self, shares: Sequence[float] = (1,)) -> Iterator[tuple[np.ndarray, Batch]]:
         """Every stay once, read out at these shares of its last hour, with its position among the stays."""
@@ -52,7 +58,9 @@ class Batcher:
         """Read out at the last hour and at a random one, so that the risk holds at any hour."""
         until = self.stays.until[group]
         kept = rng.random(self.stays.observations[group].sum(), dtype=np.float32) >= dropout
-        return self.batch(group, np.column_stack([until, until * rng.random(len(group))]), kept)
+        return self.batch(
+            group, np.column_stack([until, until * rng.random(len(group))]), np.flatnonzero(kept)
+        )
 
     def batch(self, group: np.ndarray, readouts: np.ndarray, kept: np.ndarray | slice = slice(None)) -> Batch:
         """`readouts` are (B, R) hours, the latest first. The DAM gets the `kept` observations only."""
@@ -64,17 +72,17 @@ class Batcher:
         moment_hour = np.pad(moment_hour, ((0, 0), (1, 0)))
         slot = stay * moment_hour.shape[1] + stays.moment[source]
         hour = moment_hour.ravel()[slot]
-        summary = [summarise(stay, hour, variable, value, until, self.variables) for until in readouts.T]
+        summary = [self._summary(group, until, stay, hour, variable, value) for until in readouts.T]
         event_hour = self._events.grid(group, stays.event_hour, np.inf)
         static = stays.static[group, None].repeat(readouts.shape[1], axis=1)
         ending = stays.ending[group, None] * (readouts >= stays.until[group, None])[..., None]
         return Batch(
             variable=_whole(variable[kept]),
-            value=_real(np.nan_to_num(value[kept])),
+            value=_real(_finite(value[kept])),
             slot=_whole(slot[kept]),
-            moment_hour=_real(np.nan_to_num(moment_hour, posinf=0)),
+            moment_hour=_real(_finite(moment_hour)),
             marks=_real(self._events.grid(group, stays.marks, False)),
-            event_hour=_real(np.nan_to_num(event_hour, posinf=0)),
+            event_hour=_real(_finite(event_hour)),
             event_moment=_whole(self._events.grid(group, stays.event_moment, 0)),
             events=_whole(stays.events[group]),
             readout_hour=_real(readouts),
@@ -84,6 +92,16 @@ class Batcher:
             static=_real(np.concatenate([static, ending], axis=2)),
             outcome=_real(stays.outcome[group]),
         )
+
+    def _summary(self, group: np.ndarray, until: np.ndarray, *observations: np.ndarray) -> np.ndarray:
+        keeps = self._keeps and np.array_equal(until, self.stays.until[group])
+        if keeps and self._is_kept[group].all():
+            return self._kept[group]
+        stay, hour, variable, value = observations
+        summary = summarise(stay, hour, variable, value, until, self.variables)
+        if keeps:
+            self._kept[group], self._is_kept[group] = summary, True
+        return summary
 
 
 class _Ragged:
@@ -104,6 +122,10 @@ class _Ragged:
         grid = np.full((len(group), counts.max(), *flat.shape[1:]), fill, dtype=flat.dtype)
         grid[np.arange(counts.max()) < counts[:, None]] = flat[self.positions(group)[1]]
         return grid
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values), values, 0)
 
 
 def _real(values: np.ndarray) -> torch.Tensor:

@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +19,7 @@ from tee4ehr.training.batching import similar_lengths
 from tee4ehr.training.feed import Feed
 from tee4ehr.training.judging import enough
 from tee4ehr.training.models import Epoch
+from tee4ehr.training.optimizer import ClippedAdamW
 from tee4ehr.training.readout import passes
 from tee4ehr.training.recipes import Recipe
 
@@ -52,11 +52,12 @@ def fit(
     network: Network, recipe: Recipe, train: Feed, val: Feed, rng: np.random.Generator, progress: Progress
 ) -> tuple[list[Epoch], int]:
     """Trains in place, and keeps the epoch with the lowest validation loss. Returns the history and that epoch."""
-    device, head = next(network.parameters()).device, list(network.head.parameters())
+    device = next(network.parameters()).device
     body = [weight for name, weight in network.named_parameters() if not name.startswith("head.")]
     head_decay = recipe.head_decay * min(10_000 / len(train), 2)
-    groups: list[dict[str, Any]] = [{"params": body}, {"params": head, "weight_decay": head_decay}]
-    optimizer = torch.optim.AdamW(groups, weight_decay=recipe.weight_decay, fused=True)
+    # Clipped apart, or a probe would steer the rest.
+    optimizers = ClippedAdamW(body, recipe.weight_decay), ClippedAdamW(network.head.parameters(), head_decay)
+    _reuse_freed_memory()
     history: list[Epoch] = []
     chosen, weights, seen = 1, network.state_dict(), 0
     message = f"Epoch 1 of {recipe.epochs}"
@@ -67,12 +68,9 @@ def fit(
             done, batch = seen / (recipe.epochs * len(train)), batch.to(device)
             progress(done, message)
             loss, probe = total_loss(network, recipe, network(batch), batch)
-            optimizer.zero_grad()
             (loss + probe).backward()
-            for group in optimizer.param_groups:  # clipped apart, or a probe would steer the rest
-                group["lr"] = recipe.learning_rate * one_cycle(done, recipe.warm_up)
-                torch.nn.utils.clip_grad_norm_(group["params"], 1.0, foreach=device.type != "mps")
-            optimizer.step()
+            for optimizer in optimizers:
+                optimizer.step(recipe.learning_rate * one_cycle(done, recipe.warm_up))
             total += loss.item() * len(batch.events)
             seen += len(batch.events)
 
@@ -105,6 +103,14 @@ def one_cycle(done: float, warm_up: float) -> float:
     if done < warm_up:
         return 0.04 + 0.96 * math.sin(math.pi / 2 * done / warm_up) ** 2
     return math.cos(math.pi / 2 * (done - warm_up) / (1 - warm_up)) ** 2
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands large blocks back to the system, and each step would pay for fresh pages.
+
+    It keeps those smaller than the largest that was ever freed, up to 32 MiB: see M_MMAP_THRESHOLD in mallopt(3).
+    """
+    np.empty(31 * 2**20, dtype=np.uint8)
 
 
 def _learning_mode(network: Network) -> None:

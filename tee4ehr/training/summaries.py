@@ -1,5 +1,7 @@
 """Each variable's course up to an hour, in ten numbers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tee4ehr.model.config import SUMMARIES
@@ -18,8 +20,7 @@ def summarise(
 ) -> np.ndarray:
     """(stays, SUMMARIES, variables) from observations in time order; NaN where there is no value."""
     cells = len(until) * variables
-    inside = np.flatnonzero(hour <= until[stay])
-    cell, hour, value = stay[inside] * variables + variable[inside], hour[inside], value[inside]
+    cell, hour, value = _only(hour <= until[stay], stay * variables + variable, hour, value)
     limit, count, latest = (
         until.repeat(variables),
         np.bincount(cell, minlength=cells),
@@ -27,8 +28,8 @@ def summarise(
     )
     np.maximum.at(latest, cell, hour)
 
-    valued = ~np.isnan(value)
-    cell, hour, value = cell[valued], hour[valued], value[valued]
+    cell, hour, value = _only(~np.isnan(value), cell, hour, value)
+    valued = np.bincount(cell, minlength=cells)
     low, high = np.full(cells, np.inf, dtype=value.dtype), np.full(cells, -np.inf, dtype=value.dtype)
     np.minimum.at(low, cell, value)
     np.maximum.at(high, cell, value)
@@ -40,8 +41,9 @@ def summarise(
 
     def mean(values: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
         with np.errstate(invalid="ignore"):
-            total = np.bincount(cell, values if weight is None else values * weight, cells)
-            return total / np.bincount(cell, weight, cells)
+            if weight is None:
+                return np.bincount(cell, values, cells) / valued
+            return np.bincount(cell, values * weight, cells) / np.bincount(cell, weight, cells)
 
     average = mean(value)
     summary = {
@@ -57,3 +59,7 @@ def summarise(
         "log count": np.log1p(count),
     }
     return np.stack([summary[name].reshape(len(until), variables) for name in SUMMARIES], axis=1)
+
+
+def _only(chosen: np.ndarray, *columns: np.ndarray) -> Sequence[np.ndarray]:
+    return columns if chosen.all() else [column[chosen] for column in columns]

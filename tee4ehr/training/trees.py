@@ -52,13 +52,18 @@ class Trees:
 
     def __call__(self, table: np.ndarray) -> np.ndarray:
         """The log-odds of each row."""
-        node = np.tile(self.roots, (len(table), 1))  # (rows, trees)
-        while True:
-            x = np.take_along_axis(table, self.feature[node], axis=1)
-            goes_left = np.where(np.isnan(x), self.blank_goes_left[node], x <= self.threshold[node])
-            node, before = np.where(goes_left, self.left[node], self.right[node]), node
-            if np.array_equal(node, before):
-                return self.value[node].sum(axis=1)
+        node = np.tile(self.roots, len(table))  # (rows × trees,)
+        row_start = np.arange(0, table.size, table.shape[1]).repeat(len(self.roots))
+        cells, is_fork = table.ravel(), self.left != self.right
+        walking = np.flatnonzero(is_fork[node])
+        while len(walking):
+            at = node[walking]
+            x = cells[row_start[walking] + self.feature[at]]
+            goes_left = (x <= self.threshold[at]) | (np.isnan(x) & self.blank_goes_left[at])
+            left, right = self.left[at], self.right[at]
+            node[walking] = at = right + goes_left * (left - right)
+            walking = walking.compress(is_fork.take(at))
+        return self.value[node].reshape(len(table), len(self.roots)).sum(axis=1)
 
 
 def boost(table: np.ndarray, outcome: np.ndarray, seed: int) -> object:
