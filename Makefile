@@ -30,6 +30,7 @@ $(PROVIDER): tests/browser/provider.txt | $(INSTALLED)
 
 # Times us beside the peers, each in an environment of its own: make bench DATA=FOLDER [PARTS="embedding ..."]
 bench: $(INSTALLED)
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet uv==0.14.0
 	$(BIN)/python -m benchmarks.speed "$(or $(DATA),$(TEE4EHR_TEST_DATA),$(error Name the folder with physionet2012 and stackoverflow: make bench DATA=FOLDER))" $(PARTS)
 
 $(INSTALLED): requirements.txt pyproject.toml

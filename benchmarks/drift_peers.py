@@ -1,6 +1,6 @@
 """Steps 1 and 2 against NannyML's univariate drift and Evidently's drift preset; step 3; ten times the rows.
 
-python benchmarks/drift_peers.py DATA [--shuffles N] [--survey-shuffles N]
+python -m benchmarks.drift_peers DATA [--shuffles N] [--survey-shuffles N]
 
 DATA holds the folders `srag_maternal` and `nhds`. The peers hold Plotly below 6, so uv (`pip install uv`)
 installs each in an environment of its own, from the pins in `peers/`.
@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import typer
-from uv import find_uv_bin
 
+from benchmarks.environments import ENVIRONMENTS, ONE_THREAD, PEERS, environment
 from drift import Options
 from drift.periods import FREQUENCY
 from drift.prepared import Number, prepare
@@ -27,23 +27,17 @@ from drift.prepared.columns import read_feature
 from drift.tables import as_text, match_columns, read_table
 from tee4ehr.readers import nhds
 
-PEERS = Path(__file__).parent / "peers"
-ENVIRONMENTS = Path(tempfile.gettempdir()) / "tee4ehr-peers"
-QUIET = {
+QUIET = ONE_THREAD | {
     "NML_DISABLE_USAGE_LOGGING": "1",
     "DO_NOT_TRACK": "1",
     "EVIDENTLY_DISABLE_TELEMETRY": "1",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
     "PYTHONWARNINGS": "ignore",
 }
 SIMULATED_ROWS = 20_000
 
 
-def environment(peer: str, parent: Path) -> Path:
-    python, uv = parent / peer / ("Scripts" if os.name == "nt" else "bin") / "python", find_uv_bin()
-    subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, parent / peer], check=True)
-    subprocess.run([uv, "pip", "sync", "-q", "-p", python, PEERS / f"{peer}.txt"], check=True)
+def installed(peer: str, parent: Path) -> Path:
+    python = environment(peer, parent)
     # A first import leaves the bytecode that any later start would find.
     module = {"nannyml": "nannyml", "evidently": "evidently.presets"}[peer]
     subprocess.run(
@@ -114,8 +108,7 @@ def main(
     survey_shuffles: int = 0,
     environments: Path = ENVIRONMENTS,
 ) -> None:
-    environments.mkdir(mode=0o700, exist_ok=True)
-    pythons = {peer: environment(peer, environments) for peer in ("nannyml", "evidently")}
+    pythons = {peer: installed(peer, environments) for peer in ("nannyml", "evidently")}
     survey, maternal = nhds.read(data / "nhds"), read_table(data / "srag_maternal" / "srag_maternal.csv.gz")
     by_quarter = Options(time="dt_sint", period="quarter", outcome="death=death")
     with tempfile.TemporaryDirectory() as name:

@@ -1,0 +1,1 @@
+"""Our speed beside the peers', as docs/performance.md reports it."""
