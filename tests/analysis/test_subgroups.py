@@ -21,7 +21,7 @@ ROWS = np.arange(10) * 2
     [(np.linspace(0.9, 0.1, 10), [0, 2], [16, 18]), (np.full(10, np.nan), [16, 18], [0, 2])],
 )
 def test_the_suggested_pair_is_by_risk_or_else_by_labs(risk, high, low):
-    embedded = Embeddings("key", ROWS, risk, np.zeros((10, 2)), counts=np.arange(10)[:, None])
+    embedded = Embeddings("key", ROWS, risk, None, np.zeros((10, 2)), counts=np.arange(10)[:, None])
     first, second = suggested_pair(embedded)
     assert (first.rows.tolist(), second.rows.tolist()) == (high, low)
     rest = everyone_else(first, embedded)
@@ -29,7 +29,7 @@ def test_the_suggested_pair_is_by_risk_or_else_by_labs(risk, high, low):
 
 
 def test_the_typical_stay_is_the_member_nearest_the_middle():
-    embedded = Embeddings("key", ROWS, None, np.arange(10.0)[:, None], None)
+    embedded = Embeddings("key", ROWS, None, None, np.arange(10.0)[:, None], None)
     assert middle_stay(Subgroup("some", ROWS[[1, 3, 9]]), embedded) == ROWS[3]
 
 
