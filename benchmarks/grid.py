@@ -1,10 +1,10 @@
 """Every run behind docs/results.md. Finished runs are skipped, so it can be stopped and started again.
 
-    python -m benchmarks.grid DATA [PATTERN]...
+    python -m benchmarks.grid DATA [PATTERN]... [--processes N | --scheduler ADDRESS]
 
 DATA holds physionet2012, physionet2019, stackoverflow and taxi. A PATTERN such as 'p12/default/*' chooses runs.
 Cohorts and models go to the workspace, and each run's scores to benchmarks/results/grid.jsonl.
-Several copies may run at once: each run is taken by one of them.
+A cluster's workers need this checkout, and DATA at the same path.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import json
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from itertools import product
@@ -20,7 +19,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from tee4ehr.analysis.evaluation import evaluate
 from tee4ehr.cohort import Cohort
@@ -33,6 +31,7 @@ from tee4ehr.training.recipes import VARIANTS
 from tee4ehr.training.train import train
 from tee4ehr.training.trees import Trees
 from tee4ehr.workspace import Workspace
+from tee4ehr.workspace.workers import Workers
 
 RESULTS = Path(__file__).parent / "results" / "grid.jsonl"
 SOURCES = {
@@ -106,11 +105,9 @@ def sequences(cohort: str) -> Iterator[Task]:
         yield Task(cohort, f"ae w={shift} {encoding}", options=options | {"settings": settings})
 
 
-def run(workspace: Workspace, data: Path, task: Task) -> dict[str, Any]:
-    folder, protocol = SOURCES[task.cohort]
-    with FileLock(workspace.folder("grid") / f"{task.cohort}.lock"):
-        if not workspace.find("cohort", task.cohort):
-            workspace.add_cohort(task.cohort, read(data / folder, options=ImportOptions(protocol=protocol)))
+def run(workspace: Workspace, scratch: Path, source: str, key: str) -> dict[str, Any]:
+    data, task = Path(source), next(task for task in tasks() if task.key == key)
+    folder, _ = SOURCES[task.cohort]
     cohort, start = workspace.cohort(task.cohort), time.process_time()
     splits = {"splits": data / folder / "raindrop_splits.csv", "split": task.split} if task.split else {}
     options = Options(**task.options, **splits)
@@ -145,19 +142,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("patterns", nargs="*", default=["*"])
-    arguments, workspace = parser.parse_args(), Workspace.open()
-    locks = workspace.folder("grid")
-    for task in (task for pattern in arguments.patterns for task in tasks() if fnmatch(task.key, pattern)):
-        if source := task.options.get("pretrained"):
-            with FileLock(locks / source):  # waits for the copy that is training it
-                pass
-        with suppress(Timeout), FileLock(locks / task.model, blocking=False):
-            if task.key not in finished():
-                line = json.dumps(run(workspace, arguments.data, task))
-                with FileLock(locks / "results"), RESULTS.open("a", encoding="utf-8") as file:
-                    print(line, file=file)
-                print(line, flush=True)
+    parser.add_argument("--processes", type=int)
+    parser.add_argument("--scheduler")
+    arguments, workspace, done = parser.parse_args(), Workspace.open(), finished()
+    data, patterns = arguments.data.resolve(), arguments.patterns
+    chosen = {task.key: task for pattern in patterns for task in tasks() if fnmatch(task.key, pattern)}
+    due = [task for key, task in chosen.items() if key not in done]
+    for name in {task.cohort for task in due} - set(workspace.names("cohort")):
+        folder, protocol = SOURCES[name]
+        workspace.add_cohort(name, read(data / folder, options=ImportOptions(protocol=protocol)))
+    with Workers(arguments.processes, arguments.scheduler).team(workspace) as team:
+        for transfer in (False, True):  # a transferred TEE comes from a run of the first kind
+            keys = [task.key for task in due if bool(task.options.get("pretrained")) == transfer]
+            for _, result in team.as_finished(run, [{"source": str(data), "key": key} for key in keys]):
+                with RESULTS.open("a", encoding="utf-8") as file:
+                    print(json.dumps(result), file=file)
+                print(json.dumps(result), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    from benchmarks import grid  # workers find `run` by its module's name
+
+    grid.main()

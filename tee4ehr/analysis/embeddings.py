@@ -1,8 +1,10 @@
 """Each stay's risk and its place among the others."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -10,11 +12,17 @@ import pandas as pd
 from drift.errors import InputError
 from drift.progress import Progress, silent
 from tee4ehr.cohort import Cohort
-from tee4ehr.training.models import Model
+from tee4ehr.cohort.cohort import BLOCK
+from tee4ehr.training.models import Model, load_model
 from tee4ehr.workspace import Workspace, content_key
+from tee4ehr.workspace.workers import ALONE, Workers
 
 FILE = "embeddings.npz"
 PHYSIOLOGY_WEIGHT = 0.5
+WORTH_SHARING = 20_000_000
+"""Observations. Fewer are embedded in about the time that local workers need to start."""
+TASK_STAYS = 8 * BLOCK
+"""Whole blocks, so that workers make the very batches that one process would."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +45,16 @@ def embeddings(
     cohort: Cohort,
     until: float | None = None,
     progress: Progress = silent,
+    workers: Workers = ALONE,
 ) -> Embeddings:
     """The stored embeddings, computed first if need be."""
 
     def compute(folder: Path) -> None:
-        np.savez_compressed(folder / FILE, **embed_rows(model, cohort, model_rows(cohort), until, progress))
+        if workers.share(large=cohort.manifest.observations > WORTH_SHARING):
+            arrays = _embed_in_parts(workspace, model, cohort, until, progress, workers)
+        else:
+            arrays = embed_rows(model, cohort, model_rows(cohort), until, progress)
+        np.savez(folder / FILE, **arrays)
 
     return _load(workspace.derived(result_key("embeddings", model, cohort, until), compute))
 
@@ -94,6 +107,59 @@ def embed_rows(
         "vectors": embedding(model, pattern, physiology),
         "counts": np.concatenate(counts),
     }
+
+
+def _embed_in_parts(
+    workspace: Workspace,
+    model: Model,
+    cohort: Cohort,
+    until: float | None,
+    progress: Progress,
+    workers: Workers,
+) -> dict[str, Any]:
+    stays, parts = len(model_rows(cohort)), []
+    names = {
+        "model": model.name,
+        "cohort": cohort.name,
+        "key": result_key("embeddings", model, cohort, until),
+    }
+    tasks = [
+        names | {"until": until, "start": start, "end": start + TASK_STAYS}
+        for start in range(0, stays, TASK_STAYS)
+    ]
+    progress(0, "Starting the workers")
+    with workers.team(workspace) as team:
+        for file in team.in_order(_embed_part, tasks):
+            with np.load(team.folder / file) as arrays:
+                parts.append(dict(arrays))
+            progress(len(parts) / len(tasks), "Reading the stays")
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _embed_part(
+    workspace: Workspace,
+    folder: Path,
+    model: str,
+    cohort: str,
+    key: str,
+    until: float | None,
+    start: int,
+    end: int,
+) -> str:
+    trained, stays = _opened(workspace, model, cohort, until, key)
+    file = f"{uuid4().hex}.npz"
+    np.savez(folder / file, **embed_rows(trained, stays, model_rows(stays)[start:end], until, silent))
+    return file
+
+
+@lru_cache(maxsize=1)
+def _opened(
+    workspace: Workspace, model: str, cohort: str, until: float | None, key: str
+) -> tuple[Model, Cohort]:
+    pair = load_model(workspace, model), workspace.cohort(cohort)
+    if result_key("embeddings", *pair, until) != key:
+        raise InputError(f"The model '{model}' or the cohort '{cohort}' was replaced meanwhile. Try again.")
+    return pair
 
 
 def _load(folder: Path) -> Embeddings:

@@ -19,6 +19,8 @@ from tee4ehr.workspace import Workspace
 
 FILE = "scores.json"
 PATTERN_NEIGHBORS, OUTCOME_NEIGHBORS = 10, 50
+MOST_ASKED = 10_000
+"""Stays whose neighbors are scored. Of more, an even sample is, since each is compared with all others."""
 
 
 class Scores(Frozen):
@@ -90,7 +92,8 @@ def _score(
     judged = labelled[:0] if too_few else labelled
     scored, outcome = np.searchsorted(embedded.rows, judged), cohort.outcomes[judged]
     risk, baseline = embedded.risk[scored], embedded.baseline[scored]
-    neighbor_risk = _neighbor_risk(model, cohort, embedded, scored)
+    asked = _even_sample(len(scored))
+    neighbor_risk = _neighbor_risk(model, cohort, embedded, scored[asked])
     return Scores(
         patients=len(rows),
         positives=int(cohort.outcomes[labelled].sum()),
@@ -104,7 +107,7 @@ def _score(
         pattern_similarity=ten_neighbor_similarity(
             embedded.vectors[scored], embedded.counts[scored], outcome
         ),
-        neighbor_auroc=None if neighbor_risk is None else metrics.auroc(outcome, neighbor_risk),
+        neighbor_auroc=None if neighbor_risk is None else metrics.auroc(outcome[asked], neighbor_risk),
         **next_event_scores(model, cohort, rows, until),
     )
 
@@ -117,8 +120,17 @@ def ten_neighbor_similarity(vectors: np.ndarray, counts: np.ndarray, outcome: np
     vectors, counts, positive = vectors[has_labs], counts[has_labs], outcome[has_labs] == 1
     if len(vectors) <= PATTERN_NEIGHBORS or not positive.any():
         return None
-    nearest = NearestNeighbors(n_neighbors=PATTERN_NEIGHBORS).fit(vectors).kneighbors(return_distance=False)
-    return float(pattern_similarity(counts[positive, None], counts[nearest[positive]]).mean())
+    asked = np.flatnonzero(positive)[_even_sample(positive.sum())]
+    search = NearestNeighbors(n_neighbors=PATTERN_NEIGHBORS + 1).fit(vectors)
+    nearest = search.kneighbors(vectors[asked], return_distance=False)
+    others = np.argsort(nearest == asked[:, None], axis=1, kind="stable")[:, :PATTERN_NEIGHBORS]
+    return float(
+        pattern_similarity(counts[asked, None], counts[np.take_along_axis(nearest, others, 1)]).mean()
+    )
+
+
+def _even_sample(stays: int) -> slice:
+    return slice(None, None, 1 + (stays - 1) // MOST_ASKED if stays else 1)
 
 
 def _neighbor_risk(

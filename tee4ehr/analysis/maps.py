@@ -24,6 +24,8 @@ FEWEST_STAYS = 10
 PERPLEXITY = 30
 TSNE_EARLY_STEPS, TSNE_STEPS = 125, 375
 UMAP_NEIGHBORS = 15
+WHOLE_UP_TO, SAMPLE = 50_000, 20_000
+"""Of more stays than the first, a map is fitted on the second many, and shows those."""
 
 Maps = dict[str, np.ndarray]
 """For some of `METHODS`, the (n, 2) places of the embedded stays, in their order."""
@@ -67,12 +69,35 @@ def lay_out(vectors: np.ndarray, methods: Sequence[str], seed: int = 0, progress
     if len(vectors) < FEWEST_STAYS:
         raise InputError(f"A map needs at least {FEWEST_STAYS} stays, and this cohort has {len(vectors)}.")
     progress(0.0, "Finding each stay's neighbors")
-    graph = nearest(vectors, min(3 * PERPLEXITY, len(vectors) - 1))
-    draw, steps = {"tsne": tsne, "umap": umap}, np.linspace(0.05, 1, len(methods) + 1).tolist()
+    fitted = vectors[sample_of(len(vectors))]
+    graph = nearest(fitted, min(3 * PERPLEXITY, len(fitted) - 1))
+    stand_in, start = np.arange(len(vectors)), 0.05
+    if len(fitted) < len(vectors):
+        stand_in, start = _nearest_among(fitted, vectors, part(progress, 0.05, 0.5)), 0.5
+    draw, steps = {"tsne": tsne, "umap": umap}, np.linspace(start, 1, len(methods) + 1).tolist()
     return {
-        method: draw[method](vectors, graph, seed, part(progress, start, end))
-        for method, (start, end) in zip(methods, pairwise(steps), strict=True)
+        method: draw[method](fitted, graph, seed, part(progress, *ends))[stand_in]
+        for method, ends in zip(methods, pairwise(steps), strict=True)
     }
+
+
+def sample_of(stays: int) -> np.ndarray:
+    """Marks the stays that a map is fitted on. Each of the others lies where its nearest among them does."""
+    if stays <= WHOLE_UP_TO:
+        return np.ones(stays, dtype=bool)
+    sample = np.zeros(stays, dtype=bool)
+    sample[np.random.default_rng(0).choice(stays, SAMPLE, replace=False)] = True
+    return sample
+
+
+def _nearest_among(fitted: np.ndarray, vectors: np.ndarray, progress: Progress) -> np.ndarray:
+    half_squares, found, size = np.vecdot(fitted, fitted) / 2, [], 256
+    for start in range(0, len(vectors), size):
+        progress(start / len(vectors), "Placing the stays beside a sample of them")
+        closeness = vectors[start : start + size] @ fitted.T
+        closeness -= half_squares
+        found.append(closeness.argmax(axis=1))
+    return np.concatenate(found)
 
 
 def nearest(vectors: np.ndarray, k: int) -> Graph:

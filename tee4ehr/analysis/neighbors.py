@@ -45,8 +45,8 @@ class Search:
 def neighbors(pool: Pool, patient: Patient, search: Search | None = None) -> pd.DataFrame:
     """Nearest first. There are fewer than `k` where the filters leave fewer."""
     search, cohort, embedded = search or Search(), pool.cohort, pool.embeddings
-    own, half = pool.position(patient), pool.half(search.match)
-    distance = np.linalg.norm(embedded.vectors[:, half] - own.vector[half], axis=1)
+    own = pool.position(patient)
+    distance = pool.distances(own.vector, search.match)
     others = np.flatnonzero(search.allows(cohort, patient)[pool.rows])
     nearest = others[np.argsort(distance[others], kind="stable")[: search.k]]
     rows = pool.rows[nearest]

@@ -15,6 +15,7 @@ from tee4ehr.analysis.maps import FIRST_METHOD, METHODS, Maps, maps, stored_maps
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.models import Model
 from tee4ehr.workspace import Workspace
+from tee4ehr.workspace.workers import ALONE, Workers
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,10 @@ def prepare(
     progress: Progress = silent,
     *,
     methods: Collection[str] = METHODS,
+    workers: Workers = ALONE,
 ) -> Prepared:
     """Stores the embeddings, scores, attention and the maps of `methods`. What is stored already is kept."""
-    embedded = embeddings(workspace, model, cohort, progress=part(progress, 0.0, 0.15))
+    embedded = embeddings(workspace, model, cohort, progress=part(progress, 0.0, 0.15), workers=workers)
     progress(0.15, "Scoring")
     with suppress(InputError):  # a cohort with nothing to score can still be explored
         evaluate(workspace, model, cohort)

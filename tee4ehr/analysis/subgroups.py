@@ -25,10 +25,10 @@ class Outline:
 
     def holds(self, places: np.ndarray) -> np.ndarray:
         """Which of (n, 2) places lie inside: a ray from them crosses the outline an odd number of times."""
-        (x, y), inside = places.T, np.zeros(len(places), dtype=bool)
+        (x, y), inside = places.T.astype(float, order="C"), np.zeros(len(places), dtype=bool)
         for x1, y1, x2, y2 in zip(self.x, self.y, np.roll(self.x, 1), np.roll(self.y, 1), strict=True):
-            if y1 != y2:
-                inside ^= ((y1 > y) != (y2 > y)) & (x < x1 + (y - y1) * (x2 - x1) / (y2 - y1))
+            level = np.flatnonzero((y1 > y) != (y2 > y))
+            inside[level] ^= x[level] < x1 + (y[level] - y1) * (x2 - x1) / (y2 - y1)
         return inside
 
 

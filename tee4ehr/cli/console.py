@@ -22,6 +22,13 @@ Where = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN=V1,V2", help="Keep only rows with one of these values.")
 ]
 Until = Annotated[float | None, typer.Option(metavar="HOURS", help="Read each stay up to this hour only.")]
+Processes = Annotated[
+    int | None, typer.Option(metavar="N", help="Local processes to use. By default, large work gets up to 4.")
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Use this Dask cluster, whose workers share the workspace."),
+]
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tee4ehr.cli.console import Json, show, working
+from tee4ehr.cli.console import Json, Processes, Scheduler, show, working
 from tee4ehr.cli.names import CohortName, ModelName, open_pair
 
 commands = typer.Typer()
@@ -13,14 +13,25 @@ Umap = Annotated[bool, typer.Option("--umap", help="Draw the UMAP map as well as
 
 
 @commands.command()
-def prepare(model: ModelName, cohort: CohortName, umap: Umap = False, as_json: Json = False) -> None:
+def prepare(
+    model: ModelName,
+    cohort: CohortName,
+    umap: Umap = False,
+    processes: Processes = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
     """Compute and store the scores, embeddings, attention and maps that the app shows."""
     from tee4ehr.analysis.maps import FIRST_METHOD, METHODS
     from tee4ehr.analysis.prepare import prepare as prepare_results
+    from tee4ehr.workspace.workers import Workers
 
     with working() as progress:
         results = prepare_results(
-            *open_pair(model, cohort), progress, methods=METHODS if umap else [FIRST_METHOD]
+            *open_pair(model, cohort),
+            progress,
+            methods=METHODS if umap else [FIRST_METHOD],
+            workers=Workers(processes, scheduler),
         )
     stays = len(results.embeddings.rows)
     show(

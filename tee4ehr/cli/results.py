@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from drift.errors import InputError
-from tee4ehr.cli.console import Force, Json, Until, show, working
+from tee4ehr.cli.console import Force, Json, Processes, Scheduler, Until, show, working
 from tee4ehr.cli.names import CohortName, ModelName, open_pair, simulated_note
 
 commands = typer.Typer()
@@ -18,17 +18,20 @@ def embed(
     cohort: CohortName,
     out: Annotated[Path, typer.Option(metavar="FILE.parquet", help="Where to write them.")],
     until: Until = None,
+    processes: Processes = None,
+    scheduler: Scheduler = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Write each stay's risk and embedding."""
     with working() as progress:
         from tee4ehr.analysis.embeddings import embeddings
+        from tee4ehr.workspace.workers import Workers
 
         if out.exists() and not force:
             raise InputError(f"{out} exists. Choose another file, or replace it with --force.")
         workspace, trained, stays = open_pair(model, cohort)
-        embedded = embeddings(workspace, trained, stays, until, progress)
+        embedded = embeddings(workspace, trained, stays, until, progress, Workers(processes, scheduler))
         embedded.table(stays).to_parquet(out, index=False)
     patients, dimensions = embedded.vectors.shape
     skipped = len(stays) - patients

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tee4ehr.cli.console import Json, Where, number, show, working
+from tee4ehr.cli.console import Json, Processes, Scheduler, Where, number, show, working
 from tee4ehr.cli.models import (
     Device,
     Epochs,
@@ -45,6 +45,8 @@ def tune(
     ] = None,
     assignments: Set = None,
     device: Device = "cpu",
+    processes: Processes = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Search for better settings on the validation stays, and print the command that trains with them."""
@@ -53,6 +55,7 @@ def tune(
         from tee4ehr.training.options import Options
         from tee4ehr.training.tune import tune
         from tee4ehr.workspace import Workspace
+        from tee4ehr.workspace.workers import Workers
 
         workspace = Workspace.open()
         options = Options(
@@ -70,7 +73,7 @@ def tune(
             device=device,
         )
         stays = workspace.cohort(cohort)
-        study = tune(workspace, stays, name, options, trials, progress)
+        study = tune(workspace, stays, name, options, trials, progress, Workers(processes, scheduler))
     best = options.model_copy(update={"settings": options.settings | study.best.settings})
     command = shlex.join(["tee4ehr", "train", cohort, "--name", name, *flags(best)])
     diverged = sum(trial.value is None for trial in study.trials)

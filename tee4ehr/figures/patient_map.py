@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import plotly.graph_objects as go
 
 from drift.style import BLUE, GREY, SEQUENTIAL, VERMILION, clipped, plain
 from drift.text import capitalised
+from tee4ehr.analysis.maps import sample_of
 from tee4ehr.analysis.subgroups import Subgroup
 from tee4ehr.analysis.words import CLINICAL, Words
 from tee4ehr.figures.colouring import Colouring
@@ -30,14 +32,24 @@ class Dots:
     webgl: bool = True
     """Whether the browser has it. If not, a large cohort is thinned."""
 
+    @cached_property
+    def sample(self) -> np.ndarray:
+        """Marks the stays that are drawn."""
+        sample = sample_of(len(self.rows))
+        if self.webgl:
+            return sample
+        return sample & (np.cumsum(sample) % math.ceil(sample.sum() / MOST_WITHOUT_WEBGL) == 0)
+
     @property
-    def thinning(self) -> int:
-        """One stay in this many is drawn."""
-        return 1 if self.webgl else math.ceil(len(self.rows) / MOST_WITHOUT_WEBGL)
+    def sample_note(self) -> str:
+        """Empty where every stay is drawn."""
+        if self.sample.all():
+            return ""
+        drawn = f"sample of {self.sample.sum():,} of the {len(self.rows):,} {self.words.stay}s is drawn."
+        return f"A random {drawn}" if self.webgl else f"This browser has no WebGL, so a {drawn}"
 
     def drawn(self, members: np.ndarray) -> np.ndarray:
-        few = members.sum() <= ALWAYS_DRAWN
-        return members if few else members & (np.cumsum(members) % self.thinning == 0)
+        return members if members.sum() <= ALWAYS_DRAWN else members & self.sample
 
     def trace(self, members: np.ndarray, detail: str = "", **style: Any) -> go.Scatter | go.Scattergl:
         members = self.drawn(members)

@@ -1,10 +1,14 @@
 """A search for better settings, on validation stays, that can be stopped and resumed."""
 
 import hashlib
+import json
 import math
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
@@ -20,6 +24,7 @@ from tee4ehr.training.options import Options
 from tee4ehr.training.readout import passes
 from tee4ehr.training.run import Run, Trained
 from tee4ehr.workspace.store import FOLDERS, Workspace
+from tee4ehr.workspace.workers import ALONE, Team, Workers
 
 try:
     import optuna
@@ -32,6 +37,8 @@ except ModuleNotFoundError as error:
 JOURNAL = "journal.jsonl"
 AUROC, NEXT_EVENT = "validation AUROC", "validation next-event loss"
 RANDOM_TRIALS = 6
+WORTH_SHARING = 150_000
+"""Stays × epochs × trials. Less is trained in about the time that local workers need to start."""
 
 Space = dict[str, BaseDistribution]
 
@@ -61,6 +68,7 @@ def tune(
     options: Options | None = None,
     trials: int = 20,
     progress: Progress = silent,
+    workers: Workers = ALONE,
 ) -> Study:
     """Runs trials until the study has `trials` of them. No model is stored, and no test stay is read."""
     if trials < 1:
@@ -73,21 +81,33 @@ def tune(
         raise InputError(f"{too_few('the validation stays')} So there is nothing to tune by.")
     space = search_space(run)
 
-    with _journal(workspace, name, "maximize" if measure == AUROC else "minimize") as study:
+    with ExitStack() as held:
+        study = held.enter_context(_journal(workspace, name, "maximize" if measure == AUROC else "minimize"))
         _check_same(study, _identity(run, cohort))
-        resumed = len(study.trials)
-        for done in range(resumed, trials):
-            settings = _propose(study, space, run.options.seed) if done else {}
-            value = _try(run, settings, _of_trial(progress, done, trials))
-            # A trial is written whole, once it has ended, so a kill leaves none half run.
-            study.add_trial(
-                optuna.trial.create_trial(
-                    state=TrialState.FAIL if value is None else TrialState.COMPLETE,
-                    value=value,
-                    params=settings,
-                    distributions={setting: space[setting] for setting in settings},
+        resumed, team = len(study.trials), None
+        work = len(run.train) * run.recipe.epochs * (trials - resumed)
+        large = work > WORTH_SHARING and trials - resumed > 1 and run.device.type == "cpu"
+        if work > 0 and workers.share(large=large):
+            team = held.enter_context(workers.team(workspace))
+        for known, numbers in _rounds(resumed, trials):
+            proposed = [_propose(study, known, space, run.options.seed + at) if at else {} for at in numbers]
+            if team:
+                progress(numbers.start / trials, f"Trials {numbers.start + 1} to {numbers.stop} of {trials}")
+                values = team.in_order(_try_named, _named(team, run, cohort, proposed))
+            else:
+                steps = (_of_trial(progress, at, trials) for at in numbers)
+                values = map(partial(_try, run), proposed, steps)
+            for settings, value in zip(proposed, values, strict=True):
+                # A trial is written whole, once it has ended, so a kill leaves none half run.
+                study.add_trial(
+                    optuna.trial.create_trial(
+                        state=TrialState.FAIL if value is None else TrialState.COMPLETE,
+                        value=value,
+                        params=settings,
+                        distributions={setting: space[setting] for setting in settings},
+                    )
                 )
-            )
+                progress(len(study.trials) / trials, f"Finished {len(study.trials)} of {trials} trials")
         found = [Trial(trial.number + 1, trial.params, trial.value) for trial in study.trials]
         return Study(measure, found, found[study.best_trial.number], resumed)
 
@@ -116,15 +136,53 @@ def search_space(run: Run) -> Space:
     return {name: choices for name, choices in space.items() if name not in run.options.settings}
 
 
-def _propose(study: optuna.Study, space: Space, seed: int) -> dict[str, Any]:
-    """From the finished trials alone, so that a resumed study goes on as an unbroken one would."""
+def _rounds(done: int, trials: int) -> Iterator[tuple[int, range]]:
+    """The trials that may run at once, each time with how many earlier ones they are proposed from.
+
+    Rounds don't depend on the workers or on where a study was stopped, and so neither do its trials.
+    """
+    start = 0
+    while start < trials:
+        end = start + max(RANDOM_TRIALS, start // 2)
+        if numbers := range(max(start, done), min(end, trials)):
+            yield start, numbers
+        start = end
+
+
+def _propose(study: optuna.Study, known: int, space: Space, seed: int) -> dict[str, Any]:
     sampler = optuna.samplers.TPESampler(
-        seed=(seed + len(study.trials)) % 2**32, n_startup_trials=RANDOM_TRIALS, multivariate=False
+        seed=seed % 2**32, n_startup_trials=RANDOM_TRIALS, multivariate=False
     )
     scratch = optuna.create_study(direction=study.direction, sampler=sampler)
-    scratch.add_trials(study.trials)
+    scratch.add_trials(study.trials[:known])
     proposed = scratch.ask(space).params.items()
     return {name: float(f"{value:.2g}") if isinstance(value, float) else value for name, value in proposed}
+
+
+def _named(team: Team, run: Run, cohort: Cohort, proposed: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The trials as tasks. Workers see only the workspace, so a file of splits is copied there."""
+    options = run.options
+    if options.splits:
+        copy = shutil.copy(options.splits, team.folder / f"splits-{options.splits.name}")
+        options = options.model_copy(update={"splits": copy})
+    shared = {"cohort": cohort.name, "options": options.model_dump_json()}
+    shared["identity"] = json.dumps(_identity(run, cohort))
+    return [shared | {"settings": settings} for settings in proposed]
+
+
+def _try_named(workspace: Workspace, folder: Path, settings: dict[str, Any], **shared: str) -> float | None:
+    return _try(_prepared(workspace, **shared), settings, silent)
+
+
+@lru_cache(maxsize=1)
+def _prepared(workspace: Workspace, cohort: str, options: str, identity: str) -> Run:
+    stays = workspace.cohort(cohort)
+    run = Run(workspace, stays, Options.model_validate_json(options))
+    if json.dumps(_identity(run, stays)) != identity:
+        raise InputError(
+            "A worker finds other data or settings than the study's. Check that it runs this version."
+        )
+    return run
 
 
 def _try(run: Run, settings: dict[str, Any], progress: Progress) -> float | None:

@@ -101,10 +101,8 @@ def draw_map(
         selection_mode=("lasso", "box"),
         config=TOOLBAR,
     )
-    if drawn.thinning > 1:
-        st.caption(
-            f"This browser has no WebGL, so one dot in {drawn.thinning} is drawn. A loop still takes them all."
-        )
+    if drawn.sample_note:
+        st.caption(f"{drawn.sample_note} A loop still takes everyone inside it, and the counts are of all.")
 
 
 def name_selection(page: Page, results: Prepared, picked: Selections) -> None:
@@ -148,7 +146,7 @@ def _lassoed(picked: Selections, this_map: str, drawn: Dots) -> None:
         np.unique([point["customdata"] for point in selection["points"]]),
         _shapes(selection, this_map),
     )
-    if drawn.thinning > 1 and shapes:
+    if drawn.sample_note and shapes:
         rows = drawn.rows[np.any([shape.holds(drawn.places) for shape in shapes], axis=0)]
     outline = shapes[0] if len(shapes) == 1 else None  # one outline would misrepresent several shapes
     group = Subgroup("Selected", rows.astype(np.int64), outline, "Drawn on the map", descriptive=True)

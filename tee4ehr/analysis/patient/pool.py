@@ -56,6 +56,12 @@ class Pool:
         cut = len(self.model.card.pattern.centre)
         return {"both": slice(None), "ordering": slice(cut), "physiology": slice(cut, None)}[match]
 
+    def distances(self, vector: np.ndarray, match: Match = "both") -> np.ndarray:
+        """From a whole embedding to every stay's. A few thousand at a time stay in the processor's cache."""
+        half, vectors = self.half(match), self.embeddings.vectors
+        blocks = np.array_split(vectors[:, half], 1 + len(vectors) // 2048)
+        return np.concatenate([np.linalg.norm(block - vector[half], axis=1) for block in blocks])
+
     def position(self, patient: Patient) -> Position:
         if patient.new:
             return self._read(patient)
@@ -104,7 +110,7 @@ def pool_at(
         return embed_rows(model, cohort, np.flatnonzero(still), hour, progress)
 
     def write(folder: Path) -> None:
-        np.savez_compressed(folder / FILE, allow_pickle=False, **compute())
+        np.savez(folder / FILE, allow_pickle=False, **compute())
 
     if usual and (store or stored_embeddings(workspace, model, cohort, hour)):
         return Pool(model, cohort, hour, embeddings(workspace, model, cohort, hour, progress))

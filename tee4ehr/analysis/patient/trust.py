@@ -13,7 +13,8 @@ from tee4ehr.training.judging import enough
 
 FEWEST_HELD_OUT, MOST_HELD_OUT = 20, 3000
 CLOSE_SHARE = 0.95
-BLOCK = 256
+MOST_DISTANCES = 2**23
+"""That are held at once."""
 BANDS = {"None": 0, "Up to 10%": 0.1, "Over 10 to 20%": 0.2, "Over 20 to 40%": 0.4, "Over 40%": 1}
 """Shares of the neighbors that had the outcome, by the top of each band."""
 
@@ -82,8 +83,9 @@ def _search(
     squares, k = np.vecdot(vectors, vectors), min(k, len(vectors))
     nearest: list[np.ndarray] = []
     rates: list[np.ndarray] = []
-    for block in np.split(stays, range(BLOCK, len(stays), BLOCK)):
-        progress(len(rates) * BLOCK / len(stays), "Checking on held-out patients")
+    size = max(MOST_DISTANCES // len(vectors), 1)
+    for block in np.split(stays, range(size, len(stays), size)):
+        progress(len(rates) * size / len(stays), "Checking on held-out patients")
         squared = squares - 2 * vectors[block] @ vectors.T  # (block, n), less each row's own square
         squared[persons[block, None] == persons] = np.inf
         chosen = np.argpartition(squared, k - 1, axis=1)[:, :k]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from drift.text import capitalised
 from tee4ehr.analysis import words as wording
 from tee4ehr.analysis.maps import FIRST_METHOD
 from tee4ehr.analysis.patient.answer import Answer, rival_answer
@@ -15,7 +16,6 @@ from tee4ehr.analysis.patient.pool import MATCHES
 from tee4ehr.analysis.patient.trust import Trust, band_of
 from tee4ehr.analysis.rasters import rasters
 from tee4ehr.cohort import Cohort
-from drift.text import capitalised
 from tee4ehr.figures.patient_map import locator
 from tee4ehr.figures.rasters import MOST_LABS, raster_figure
 from tee4ehr.training.judging import too_few
@@ -163,8 +163,6 @@ def on_the_map(question: Question, found: Answer) -> None:
             notes=np.append(drawn.notes, ""),
         )
         note += " This one is not part of it, and is placed among its nearest stays."
-    if drawn.thinning > 1:
-        note += f" This browser has no WebGL, so one grey dot in {drawn.thinning} is drawn."
     st.plotly_chart(
         locator(drawn, row, found.found["row"].tolist()).update_layout(height=380),
         key=CHART,
@@ -172,7 +170,7 @@ def on_the_map(question: Question, found: Answer) -> None:
         selection_mode="points",
         config=toolbar("map") | {"scrollZoom": True},
     )
-    st.caption(note)
+    st.caption(f"{note} {drawn.sample_note}".strip())
 
 
 def _note(*answers: Answer) -> None:
