@@ -44,7 +44,7 @@ STEPS = {
     **dict.fromkeys(COPIES, ("import", "train", "embed", "attention", "monitor")),
     "hospital": ("import", "train", "embed", "neighbors", "evaluate", "attention", "map"),
 }
-LIBRARIES = {"train": ("tee4ehr.training.train", "sklearn.ensemble", "torch._dynamo")}
+LIBRARIES = {"train": ("tee4ehr.training.train", "sklearn.ensemble")}
 LIBRARIES |= dict.fromkeys(("embed", "attention", "evaluate"), ("tee4ehr.training.train",))
 LIBRARIES |= {"monitor": ("sklearn.ensemble", "statsmodels.api", "scipy.stats"), "map": ("openTSNE",)}
 QUESTIONS = 20

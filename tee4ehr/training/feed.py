@@ -31,6 +31,11 @@ class Feed:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def sample(self, most: int) -> "Feed":
+        """Itself or, of more stays than that, an even sample."""
+        step = -(-len(self) // most)
+        return self if step == 1 else Feed(self.inputs, self.cohort, self.rows[::step])
+
     def shards(self, rng: np.random.Generator | None = None) -> Iterator[Batcher]:
         if self._whole:
             yield self._whole

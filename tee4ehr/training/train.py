@@ -19,6 +19,9 @@ from tee4ehr.training.run import Run
 from tee4ehr.training.trees import fit_trees
 from tee4ehr.workspace import Workspace
 
+SCALED_ON = 40_000
+"""Training stays that are enough to centre and scale the embedding."""
+
 
 def train(
     workspace: Workspace,
@@ -54,7 +57,7 @@ def train(
             risk, threshold = _calibrated(risk, run.val)
         _, pattern, physiology = in_row_order(
             (rows, output.pattern[:, 0], output.physiology[:, 0])
-            for rows, _, output in passes(first.network, run.train.shards())
+            for rows, _, output in passes(first.network, run.train.sample(SCALED_ON).shards())
         )
 
     variant = options.chosen_variant
