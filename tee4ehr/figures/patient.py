@@ -13,22 +13,24 @@ MOST_TICKS = 32
 
 def risk_figure(course: pd.DataFrame, hour: float, words: Words) -> go.Figure:
     """Solid up to the hour, and dotted for what came next."""
-    figure = go.Figure()
-    for part, line in (
-        (course[course["hour"] >= hour], {"color": GREY, "dash": "dot", "width": 1.5}),
-        (course[course["hour"] <= hour], {"color": VERMILION, "width": 2.5}),
-    ):
-        figure.add_scatter(x=part["hour"], y=part["risk"], mode="lines", line=line)
-    now = course[course["hour"] == hour]
-    figure.add_scatter(x=now["hour"], y=now["risk"], mode="markers", marker={"color": VERMILION, "size": 9})
-    figure.update_traces(hovertemplate=f"%{{y:.0%}} after %{{x:.0f}} {words.time_unit}<extra></extra>")
-    return figure.update_layout(
-        height=115,
-        showlegend=False,
-        margin=margins(left=34, right=6, top=4, bottom=36),
-        xaxis={"title": {"text": words.time, "standoff": 4, "font": {"size": 11}}, "fixedrange": True},
-        yaxis={"tickformat": ".0%", "rangemode": "tozero", "nticks": 4, "fixedrange": True},
+    parts = (
+        (course["hour"] >= hour, {"mode": "lines", "line": {"color": GREY, "dash": "dot", "width": 1.5}}),
+        (course["hour"] <= hour, {"mode": "lines", "line": {"color": VERMILION, "width": 2.5}}),
+        (course["hour"] == hour, {"mode": "markers", "marker": {"color": VERMILION, "size": 9}}),
     )
+    label = f"%{{y:.0%}} after %{{x:.0f}} {words.time_unit}<extra></extra>"
+    traces = [
+        {"x": course["hour"][at], "y": course["risk"][at], "hovertemplate": label} | style
+        for at, style in parts
+    ]
+    layout = {
+        "height": 115,
+        "showlegend": False,
+        "margin": margins(left=34, right=6, top=4, bottom=36),
+        "xaxis": {"title": {"text": words.time, "standoff": 4, "font": {"size": 11}}, "fixedrange": True},
+        "yaxis": {"tickformat": ".0%", "rangemode": "tozero", "nticks": 4, "fixedrange": True},
+    }
+    return go.Figure(traces, layout)
 
 
 def own_attention_figure(
