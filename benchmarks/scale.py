@@ -4,7 +4,8 @@
 
 P12 is PhysioNet 2012's folder. FOLDER takes the tables and a workspace, about 6 GB while the largest is imported.
 A PATTERN such as 'p12*/import' chooses steps. Each runs in a fresh process, alone, and is timed once the
-libraries are loaded. Its figures go to benchmarks/results/scale.json.
+libraries are loaded. Its figures go to benchmarks/results/scale.json. The simulated hospital is read by the shipped
+`demo` model, so those steps needn't wait for its training.
 """
 
 import argparse
@@ -25,7 +26,6 @@ from filelock import FileLock
 from benchmarks.scale_data import PATIENTS, write_copies, write_hospital
 from tee4ehr.analysis.attention import attention
 from tee4ehr.analysis.embeddings import embeddings
-from tee4ehr.analysis.evaluation import evaluate
 from tee4ehr.analysis.importing import import_cohort
 from tee4ehr.analysis.maps import FIRST_METHOD, maps
 from tee4ehr.analysis.monitoring import monitor
@@ -42,10 +42,10 @@ COPIES = {"p12x1": 1, "p12x10": 10}
 HOSPITAL = 500_000
 STEPS = {
     **dict.fromkeys(COPIES, ("import", "train", "embed", "attention", "monitor")),
-    "hospital": ("import", "train", "embed", "neighbors", "evaluate", "attention", "map"),
+    "hospital": ("import", "train", "embed", "neighbors", "attention", "map"),
 }
 LIBRARIES = {"train": ("tee4ehr.training.train", "sklearn.ensemble")}
-LIBRARIES |= dict.fromkeys(("embed", "attention", "evaluate"), ("tee4ehr.training.train",))
+LIBRARIES |= dict.fromkeys(("embed", "attention"), ("tee4ehr.training.train",))
 LIBRARIES |= {"monitor": ("sklearn.ensemble", "statsmodels.api", "scipy.stats"), "map": ("openTSNE",)}
 QUESTIONS = 20
 
@@ -85,7 +85,7 @@ def run(workspace: Workspace, tables: Path, step: str, start: float) -> Figures:
 
         model = train(workspace, cohort, name, Options(epochs=1), force=True, progress=note)
         return figures | {"stays": model.card.stays["train"]}
-    model = load_model(workspace, name)
+    model = load_model(workspace, name if name in COPIES else "demo")
     match step:
         case "embed":
             figures["stays"] = len(embeddings(workspace, model, cohort).rows)
@@ -93,8 +93,6 @@ def run(workspace: Workspace, tables: Path, step: str, start: float) -> Figures:
             attention(workspace, model, cohort)
         case "monitor":
             figures["findings"] = len(monitor(workspace, model, cohort, period="quarter").findings)
-        case "evaluate":
-            evaluate(workspace, model, cohort)
         case "map":
             maps(workspace, embeddings(workspace, model, cohort), [FIRST_METHOD])
         case "neighbors":

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from pandas.api.extensions import ExtensionArray
 
 from drift.style import BLUE, GREY, SEQUENTIAL, VERMILION, clipped, plain
 from drift.text import capitalised
@@ -26,7 +27,7 @@ ALWAYS_DRAWN = 100
 class Dots:
     places: np.ndarray  # (n, 2)
     rows: np.ndarray  # (n,)
-    ids: np.ndarray  # (n,)
+    ids: np.ndarray | ExtensionArray  # (n,)
     notes: np.ndarray  # (n,) a line under the id, or ""
     words: Words = CLINICAL
     webgl: bool = True

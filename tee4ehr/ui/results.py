@@ -84,11 +84,11 @@ def check_match(model: Model, cohort: Cohort) -> bool:
 def dots(results: Prepared, method: str) -> Dots:
     audit.note("saw the map, which names every stay")
     rows, places = results.embeddings.rows, results.maps.get(method, results.maps[FIRST_METHOD])
-    ids, notes = (
-        results.cohort.patients["patient_id"].to_numpy()[rows],
-        [HOVER.get(role, "") for role in results.roles[rows]],
-    )
-    return Dots(places, rows, ids, np.array(notes, dtype=object), words_for(results.cohort), has_webgl())
+    roles, notes = results.roles[rows], np.full(len(rows), "", dtype=object)
+    for role, note in HOVER.items():
+        notes[roles == role] = note
+    ids = results.cohort.patients["patient_id"].array[rows]
+    return Dots(places, rows, ids, notes, words_for(results.cohort), has_webgl())
 
 
 def describe(results: Prepared, group: Subgroup) -> str:

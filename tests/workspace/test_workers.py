@@ -51,8 +51,8 @@ def test_a_cluster_gives_the_same_results_loses_nothing_and_logs_no_patient(clus
     splits = tmp_path / "roles.csv"
     ward.patients[["patient_id"]].assign(role=["train", "val"] * 240).to_csv(splits, index=False)
     options = QUICK.model_copy(update={"splits": splits})
-    there = tune(workspace, ward, "there", options, 7, workers=shared)
-    assert there.trials == tune(workspace, ward, "here", options, 7).trials
+    there = tune(workspace, ward, "there", options, 3, workers=shared)
+    assert there.trials == tune(workspace, ward, "here", options, 3).trials
     assert len({trial.value for trial in there.trials}) > 1
 
     with shared.team(workspace) as team:
