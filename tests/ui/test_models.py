@@ -55,7 +55,7 @@ def jobs(monkeypatch):
     """The commands that pages would have started."""
     started = []
 
-    def start(workspace, topic, title, plan):
+    def start(workspace, topic, title, plan, owner):
         started.extend(plan(workspace.root) if callable(plan) else plan)
 
     for module in ("models", "guide", "results"):

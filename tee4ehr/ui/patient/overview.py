@@ -45,7 +45,8 @@ def patient_card(question: Question) -> None:
     values = at_a_glance(of_patient(question, readings), now)
     parts = (part.iterrows() for _, part in values.groupby("vital", sort=False))
     blocks = [escape(facts), *("".join(_reading(row) for _, row in part) for part in parts)]
-    st.html("".join(f'<div style="{BLOCK}">{block}</div>' for block in blocks if block))
+    if any(blocks):
+        st.html("".join(f'<div style="{BLOCK}">{block}</div>' for block in blocks if block))
     if newcomer := upload.held(question.results.cohort):
         notes = " ".join(newcomer.notes + newcomer.cautions(question.results.model))
         st.markdown(":small[From a file." + f" :orange[{literal(notes)}]" * bool(notes) + "]")
