@@ -134,7 +134,7 @@ def test_the_form_starts_a_command_that_trains_what_was_chosen(visit, jobs, comm
 
 def test_the_import_guide_passes_its_choices_on(visit, jobs, tiny_p12, tmp_path, monkeypatch):
     monkeypatch.setattr("tee4ehr.ui.tasks.PATIENCE", 60)
-    monkeypatch.setattr("tee4ehr.ui.guide.start_job", lambda *given: jobs.append(given[-1]))
+    monkeypatch.setattr("tee4ehr.ui.guide.start_job", lambda *given: jobs.append(given[3]))
     app = visit("Data")
     labelled(app.text_input, "Or a file").set_value(str(tiny_p12))
     labelled(app.button, "Preview").click().run()
