@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from benchmarks.environments import ONE_THREAD
+from benchmarks.environments import ENVIRONMENTS, ONE_THREAD
 from tee4ehr.cohort import Cohort
 from tee4ehr.readers import read
 from tee4ehr.workspace import Workspace
@@ -60,7 +60,7 @@ def saved() -> dict[str, dict[str, Any]]:
 
 def save(key: str, result: dict[str, Any]) -> None:
     rounded = json.loads(json.dumps(result), parse_float=lambda text: round(float(text), 4))
-    with FileLock(RESULTS.with_suffix(".lock")):
+    with FileLock(ENVIRONMENTS.with_suffix(".lock")):
         RESULTS.write_text(json.dumps(saved() | {key: rounded}, indent=1) + "\n", encoding="utf-8")
     print(key, json.dumps(rounded), flush=True)
 

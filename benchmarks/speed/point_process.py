@@ -1,5 +1,6 @@
 """Training events per CPU second on `stackoverflow`. Both sides count every event but a sequence's first."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -18,7 +19,7 @@ NAME, EPOCHS = "stackoverflow", 2
 def measure(bench: Bench) -> None:
     python = environment("easytpp", borrow=True)
     save("point_process/thp", bench.result(PEERS / "easytpp_speed.py", bench.data / NAME, python=python))
-    bench.run("-m", __name__, bench.data, bench.scratch)
+    save("point_process/ours", bench.result("-m", __name__, bench.data, bench.scratch))
 
 
 def ours(bench: Bench) -> None:
@@ -27,7 +28,7 @@ def ours(bench: Bench) -> None:
     model = train(bench.workspace, cohort, NAME, options, force=True, progress=stages.of_training)
     stays = cohort.stays(np.flatnonzero(model.roles(cohort) == TRAIN))
     events = EPOCHS * (len(cohort.events(stays).hour) - len(stays))
-    save("point_process/ours", {"events_per_cpu_second": events / stages.seconds["epochs"]})
+    print(json.dumps({"events_per_cpu_second": events / stages.seconds["epochs"]}))
 
 
 if __name__ == "__main__":
