@@ -12,12 +12,12 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.speed import embedding, end_to_end, mortality, point_process, pypots, start_up
+from benchmarks.speed import embedding, end_to_end, mortality, point_process, pypots, start_up, step
 from benchmarks.speed.bench import Bench, saved
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
-    for part in (pypots, mortality, end_to_end, point_process, embedding, start_up)
+    for part in (pypots, mortality, end_to_end, step, point_process, embedding, start_up)
 }
 
 
@@ -41,7 +41,7 @@ def ratios() -> Iterator[str]:
         f"in {ratio('embedding', 'padded', 'added_mb'):.0%} of its added memory "
         f"and {ratio('embedding', 'padded', 'peak_mb'):.0%} of its peak"
     )
-    yield f"tee4ehr --help: {results['help']['seconds']:.2f} s"
+    yield f"tee4ehr --help: {results['help']['cpu_seconds']:.2f} CPU seconds"
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """How soon `tee4ehr --help` answers."""
 
-import time
 from statistics import median
 
 from benchmarks.speed.bench import Bench, save
@@ -9,9 +8,4 @@ TIMES = 7
 
 
 def measure(bench: Bench) -> None:
-    clock, cpu = [], []
-    for _ in range(TIMES):
-        start = time.perf_counter()
-        cpu.append(bench.run("-m", "tee4ehr", "--help")[1])
-        clock.append(time.perf_counter() - start)
-    save("help", {"cpu_seconds": median(cpu), "seconds": median(clock)})
+    save("help", {"cpu_seconds": median(bench.run("-m", "tee4ehr", "--help")[1] for _ in range(TIMES))})
