@@ -113,7 +113,7 @@ class Summary:
                 "Codes were replaced, which is no clinical change",
                 NAMED + 1,
             ),
-            tell.codes(sorted(turnover), "Some codes came or went", NAMED),
+            tell.codes(turnover, "Some codes came or went", NAMED),
             tell.outputs(outputs),
         ]
 
