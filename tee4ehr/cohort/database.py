@@ -20,6 +20,7 @@ def connect(folder: Path | None, *, stored: bool = False) -> duckdb.DuckDBPyConn
             "temp_directory": str(folder / "spill") if folder else "",
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
+            "enable_external_file_cache": False,  # it would fill the memory with files that are read in full
             "preserve_insertion_order": False,
         },
     )

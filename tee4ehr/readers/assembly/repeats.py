@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 from tee4ehr.readers.assembly.records import Ledger, single
 
 KEY = "number, hour, code, value"
-MOST_HASHES = 50_000_000
+MOST_HASHES = 125_000_000
 
 
 def drop_repeats(database: DuckDBPyConnection, ledger: Ledger) -> None:
@@ -23,11 +23,8 @@ def drop_repeats(database: DuckDBPyConnection, ledger: Ledger) -> None:
     )
     shares = 1 + single(database, "SELECT count(*) FROM records")[0] // MOST_HASHES
     for share in range(shares):
-        hashes = np.asarray(
-            database.sql(f"SELECT hash FROM hashed WHERE hash % {shares} = {share}").fetchnumpy()["hash"]
-        )
-        hashes.sort()
-        database.from_df(pd.DataFrame({"hash": hashes[1:][hashes[1:] == hashes[:-1]]})).insert_into("shared")
+        found = _repeated(database, f"SELECT hash FROM hashed WHERE hash % {shares} = {share}")
+        database.from_df(pd.DataFrame({"hash": found})).insert_into("shared")
     database.execute(
         f"""CREATE TABLE grouped AS
         SELECT {KEY}, min(known_hour) AS known_hour, count(*) - 1 AS repeats, max(line) AS line
@@ -42,3 +39,12 @@ def drop_repeats(database: DuckDBPyConnection, ledger: Ledger) -> None:
                   'hour ' || round(hour, 2) AS time, name AS variable, value::VARCHAR AS value
         FROM grouped JOIN stays USING (number) JOIN variables USING (code) WHERE repeats > 0""",
     )
+
+
+def _repeated(database: DuckDBPyConnection, query: str) -> np.ndarray:
+    gathered = bytearray()  # grows in place, where joining the batches would hold them twice
+    for batch in database.sql(query).to_arrow_reader(2**20):
+        gathered += batch["hash"].to_numpy().tobytes()
+    hashes = np.frombuffer(gathered, np.uint64)
+    hashes.sort()
+    return hashes[1:][hashes[1:] == hashes[:-1]]
