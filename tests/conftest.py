@@ -83,14 +83,10 @@ def tiny_p12(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def p12_home(real_data, tmp_path_factory):
-    """A workspace with all of P12 as the cohort `p12`, and the default model `p12` trained on split1."""
+    """A workspace with all of P12 as the cohort `p12`. The shipped model `physionet2012` fits it."""
     from tee4ehr.readers import read
-    from tee4ehr.training.options import Options
-    from tee4ehr.training.train import train
     from tee4ehr.workspace import Workspace
 
-    source = real_data / "physionet2012"
     workspace = Workspace.open(tmp_path_factory.mktemp("p12"))
-    cohort = workspace.add_cohort("p12", read(source))
-    train(workspace, cohort, "p12", Options(splits=source / "raindrop_splits.csv", split="split1"))
+    workspace.add_cohort("p12", read(real_data / "physionet2012"))
     return workspace.root

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from tee4ehr.analysis.evaluation import evaluate, ten_neighbor_similarity
-from tee4ehr.training.models import load_model
+from tee4ehr.training.options import Options
+from tee4ehr.training.train import train
 from tee4ehr.workspace import Workspace
 
 
@@ -21,9 +22,11 @@ def test_pattern_similarity_leaves_out_the_patient_and_stays_without_labs():
     assert ten_neighbor_similarity(vectors, counts, outcome) == pytest.approx(np.mean(cosines))
 
 
-def test_the_default_model_meets_its_targets_on_physionet_2012(p12_home):
-    workspace = Workspace.open(p12_home)
-    scores = evaluate(workspace, load_model(workspace, "p12"), workspace.cohort("p12"))
+def test_the_default_model_meets_its_targets_on_physionet_2012(p12_home, real_data):
+    workspace, cohort = Workspace.open(), Workspace.open(p12_home).cohort("p12")
+    split = {"splits": real_data / "physionet2012" / "raindrop_splits.csv", "split": "split1"}
+    model = train(workspace, cohort, "p12", Options(**split, settings={"baseline": False}))
+    scores = evaluate(workspace, model, cohort)
     assert scores.auroc >= 0.87
     assert scores.auprc >= 0.56
     assert scores.pattern_similarity >= 0.95

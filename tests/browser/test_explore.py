@@ -21,7 +21,9 @@ EDGE = 2
 @pytest.fixture(scope="module")
 def results(p12_home):
     workspace = Workspace.open(p12_home)
-    return prepare(workspace, load_model(workspace, "p12"), workspace.cohort("p12"), methods=["tsne"])
+    return prepare(
+        workspace, load_model(workspace, "physionet2012"), workspace.cohort("p12"), methods=["tsne"]
+    )
 
 
 def lasso(page, settle, name, quantile):
