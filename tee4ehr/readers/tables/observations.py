@@ -77,9 +77,10 @@ def add_observations(
         if telling:
             rows["problem"] = rows["problem"].mask(rows["variable"].isin(telling), GIVES_AWAY)
         records.add(rows)
-        facts.append(batch[about_stays].iloc[: None if table.tells_of_stays else 0].drop_duplicates())
+        if table.tells_of_stays:
+            facts.append(batch[about_stays].drop_duplicates())
         done += len(batch)
-    return pd.concat(facts).drop_duplicates()
+    return pd.concat(facts).drop_duplicates() if facts else pd.DataFrame()
 
 
 def _tells(variable: str) -> bool:
