@@ -15,6 +15,9 @@ from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM_FLAGS = [
     "--enable-unsafe-swiftshader",
+    "--disable-gpu-compositing",  # WebGL still works, and all else is drawn far more cheaply
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-proxy-server",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
@@ -27,6 +30,11 @@ new MutationObserver(() => {
     const shown = document.querySelector('[data-testid="stException"]');
     if (shown) window.reportException(shown.textContent);
 }).observe(document, {childList: true, subtree: true});
+"""
+NO_ANIMATION = """
+const still = new CSSStyleSheet();
+still.replaceSync('*, ::before, ::after { animation-duration: 0s !important; transition: none !important }');
+document.adoptedStyleSheets = [still];
 """
 SETTLED = """() => {
     const app = document.querySelector('[data-testid="stApp"]');
@@ -54,20 +62,18 @@ def browser():
 def page(browser):
     faults = set()
 
-    def outside(url):
-        parts = urlsplit(url)
-        return parts.scheme not in ("data", "blob") and parts.hostname not in ("127.0.0.1", "localhost")
+    def check(request):
+        parts = urlsplit(request.url)
+        if parts.scheme not in ("data", "blob") and parts.hostname not in ("127.0.0.1", "localhost"):
+            faults.add(f"request to {request.url}")
 
-    def refuse(route):
-        faults.add(f"request to {route.request.url}")
-        route.abort()
-
-    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context = browser.new_context(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE)
-    context.route(outside, refuse)
-    context.route_web_socket(outside, lambda route: faults.add(f"socket to {route.url}"))
+    context.on("requestfailed", check)  # the browser resolves no other host
+    context.on("page", lambda page: page.on("websocket", check))
     context.expose_function("reportException", lambda text: faults.add(f"exception: {text}"))
     context.add_init_script(WATCH_FOR_EXCEPTIONS)
+    context.add_init_script(NO_ANIMATION)
     yield context.new_page()
     context.close()
     assert not faults
