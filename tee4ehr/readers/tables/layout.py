@@ -9,8 +9,8 @@ import pandas as pd
 
 from drift.errors import InputError
 from drift.tables import BLANKS, as_text, read_batches
-from tee4ehr.cohort import Settings
 from drift.text import some
+from tee4ehr.cohort import Settings
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.tables import exported, giveaways
 from tee4ehr.readers.tables.roles import (

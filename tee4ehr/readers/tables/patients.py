@@ -8,8 +8,8 @@ import pandas as pd
 from drift.errors import InputError
 from drift.tables import as_numbers, as_text
 from drift.tables.clocks import Clock
-from tee4ehr.cohort import Column, Draft, Settings
 from drift.text import some
+from tee4ehr.cohort import Column, Draft, Settings
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.tables import giveaways
 from tee4ehr.readers.tables.cells import Times, as_ids
