@@ -169,9 +169,11 @@ def _settle_in(lifeline: Connection) -> None:
 def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import resolve_address
     except ModuleNotFoundError as error:
         raise InputError("--scheduler needs Dask. Install it with: pip install distributed") from error
     try:
+        resolve_address(address)  # a client that fails on a misspelt one leaves a traceback
         client = Client(address, timeout=PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at '{address}'.") from error
