@@ -25,6 +25,7 @@ from drift.tables.values import BLANKS, FORMULA, as_text, spell
 
 SEPARATORS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""The first that fits is taken. The library's own ranking can prefer cp1252 for sound UTF-8."""
 PARQUET = {".parquet", ".pq"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 SAMPLE_ROWS = 200
@@ -124,7 +125,8 @@ def _delimited(source: BinaryIO, name: Path, blanks: Collection[str]) -> Batches
     head = io.BufferedReader(opened()).read(HEAD_BYTES + 2**20)
     if len(head) > HEAD_BYTES:  # cut between two characters, in UTF-16 too
         head = head[: (head.rfind(b"\n") + 1) // 2 * 2 or HEAD_BYTES]
-    text = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=1).best()
+    readings = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=1)
+    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):
         raise InputError(f"'{name.name}' isn't a table that can be read. {RESAVE}")
     lines = list(islice(io.StringIO(str(text)[: 2**22], newline=None), 20 * SAMPLE_ROWS))

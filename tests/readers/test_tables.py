@@ -270,3 +270,10 @@ def test_titles_that_only_sound_like_roles_are_facts(imported):
     cohort = imported(HEADER + "b,30,K,4\n", facts, window=24)
     assert (cohort.patients["patient_id"].tolist(), cohort.eligible.tolist()) == (["b"], [True])
     assert cohort.settings.inputs == ["admission"]
+
+
+def test_a_lone_typographic_minus_in_utf_8_and_outcomes_in_any_number_format(imported):
+    labs = "patient_id,time,variable,value\na,0.5,Lactate,3.1\na,2,Base excess,−2.5\nb,1,Platelets,210\n"
+    cohort = imported(labs, "patient_id,outcome\na,1E+00\nb,0.00\n")
+    assert rows(cohort, "value") == [[3.1], [-2.5], [210]]
+    assert cohort.outcomes.tolist() == [1, 0]

@@ -16,8 +16,8 @@ from tee4ehr.readers.tables.cells import Times, as_ids
 from tee4ehr.readers.tables.layout import Table
 from tee4ehr.readers.tables.roles import NAMES, bare
 
-YES = ("1", "1.0", "1,0", "true", "t", "yes", "y", "died", "dead", "death", "deceased", "expired")
-NO = ("0", "0.0", "0,0", "false", "f", "no", "n", "alive", "survived", "survivor", "discharged")
+YES = ("1", "true", "t", "yes", "y", "died", "dead", "death", "deceased", "expired")
+NO = ("0", "false", "f", "no", "n", "alive", "survived", "survivor", "discharged")
 UNKNOWN = ("unknown", "unk", "not known", "missing", "pending", "na", "none", "nan", "null", "n/a")
 HOURS = {"discharged": "end_hour", "outcome_time": "outcome_hour"}
 TAKEN = {*NAMES, *HOURS.values(), "__digest"} - {"time", "date", "variable", "value", "unit", "result_time"}
@@ -104,6 +104,8 @@ def _free(name: str) -> str:
 def _answers(column: pd.Series, happened: tuple[str, ...]) -> pd.Series:
     text = as_text(column).str.casefold()
     text = text.mask(text.isin(UNKNOWN))
+    if not happened:
+        text = text.str.replace(r"^([01])([.,]0+)?(e\+?0+)?$", r"\1", regex=True)
     yes = text.isin([word.casefold() for word in happened] or YES)
     other = text.notna() & ~yes
     held = some(as_text(column).value_counts().index, 8)
