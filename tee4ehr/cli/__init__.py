@@ -1,5 +1,8 @@
 """The `tee4ehr` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
+import sys
+
 import typer
 
 from tee4ehr.cli import (
@@ -43,4 +46,6 @@ for group in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows can't hold every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="tee4ehr")
