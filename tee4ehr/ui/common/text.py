@@ -4,6 +4,8 @@ import math
 import re
 import string
 
+import streamlit as st
+
 from drift.errors import InputError, Option
 from tee4ehr.cohort import Cohort
 
@@ -29,6 +31,11 @@ def literal(text: object) -> str:
         text = text.worded(as_field)
     line = FOUND_LATER.sub(WORD_JOINER, " ".join(str(text).split()))
     return PUNCTUATION.sub(r"\\\g<0>", line)
+
+
+def caveat(line: str, more: str) -> None:
+    """One line of Markdown, with the rest behind a mark that the mouse or the keyboard opens."""
+    st.caption(line, help=more, width="content")
 
 
 def score(value: float | None) -> str:
