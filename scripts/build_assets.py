@@ -19,10 +19,10 @@ from tee4ehr.cohort.simulated import simulate_hospital
 from tee4ehr.locations import shipped_folder
 from tee4ehr.readers import read
 from tee4ehr.training.models import Model, load_model, replace_roster
-from tee4ehr.training.models.rosters import ROSTERS, read_roster
+from tee4ehr.training.models.rosters import read_roster
 from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
-from tee4ehr.workspace.store import FOLDERS, Workspace
+from tee4ehr.workspace.store import FOLDERS, ROSTERS, Workspace
 
 DEMO, P12 = "demo", "physionet2012"
 SMALL = {"baseline": False, "state_width": 32, "hidden_width": 32}

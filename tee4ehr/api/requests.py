@@ -8,37 +8,44 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
-from drift.options import Frozen
 from drift.progress import Progress, part
 from tee4ehr.analysis.monitoring.requests import Request as DriftQuestion
 from tee4ehr.api.workspace import Workspace
 from tee4ehr.readers import ImportOptions
 from tee4ehr.training.options import Options
+from tee4ehr.workspace.jobs import Work
+from tee4ehr.workspace.store import Sources
 
 
-class DownloadRequest(Frozen):
+class DownloadRequest(Work):
     kind: Literal["download"] = "download"
     source: str
+    whole = False  # The files stay for another try.
 
     def answer(self, workspace: Workspace, progress: Progress) -> None:
         workspace.download(self.source, progress=progress)
 
 
-class ImportRequest(Frozen):
+class ImportRequest(Work):
     kind: Literal["import"] = "import"
     path: Path
     name: str
     options: ImportOptions = ImportOptions()
 
+    @property
+    def subject(self) -> Sources:
+        return {"cohort": self.name}
+
     def answer(self, workspace: Workspace, progress: Progress) -> None:
         workspace.import_data(self.path, self.name, progress=progress, **self.options.given)
 
 
-class AppendRequest(Frozen):
+class AppendRequest(Work):
     kind: Literal["append"] = "append"
     path: Path
     cohort: str
     options: ImportOptions = ImportOptions()
+    whole = False  # It is one step, on the records where they lie.
 
     def answer(self, workspace: Workspace, progress: Progress) -> str:
         done = workspace.append(self.path, self.cohort, progress=progress, **self.options.given)
@@ -46,7 +53,7 @@ class AppendRequest(Frozen):
         return done.sentence() + f" Rows left out: {left_out}." * bool(left_out)
 
 
-class TrainRequest(Frozen):
+class TrainRequest(Work):
     """A new model, with all that the pages show of it."""
 
     kind: Literal["train"] = "train"
@@ -54,22 +61,30 @@ class TrainRequest(Frozen):
     name: str
     options: Options = Options()
 
+    @property
+    def subject(self) -> Sources:
+        return {"cohort": self.cohort, "model": self.name}
+
     def answer(self, workspace: Workspace, progress: Progress) -> None:
         model = workspace.train(self.cohort, self.name, progress=part(progress, 0, 0.7), **dict(self.options))
         workspace.study(model, self.cohort).prepare(processes="auto", progress=part(progress, 0.7, 1))
 
 
-class PrepareRequest(Frozen):
+class PrepareRequest(Work):
     kind: Literal["prepare"] = "prepare"
     model: str
     cohort: str
     umap: bool = False
 
+    @property
+    def subject(self) -> Sources:
+        return {"cohort": self.cohort, "model": self.model}
+
     def answer(self, workspace: Workspace, progress: Progress) -> None:
         workspace.study(self.model, self.cohort).prepare(processes="auto", umap=self.umap, progress=progress)
 
 
-class EvaluateRequest(Frozen):
+class EvaluateRequest(Work):
     kind: Literal["evaluate"] = "evaluate"
     model: str
     cohort: str
@@ -78,7 +93,7 @@ class EvaluateRequest(Frozen):
         workspace.study(self.model, self.cohort).evaluate(progress=progress)
 
 
-class AnotherSeedRequest(Frozen):
+class AnotherSeedRequest(Work):
     """The model is trained again, to see whether its attention stays the same."""
 
     kind: Literal["another seed"] = "another seed"
@@ -89,9 +104,10 @@ class AnotherSeedRequest(Frozen):
         workspace.study(self.model, self.cohort).check_attention(another_seed=True, progress=progress)
 
 
-class DriftRequest(Frozen):
+class DriftRequest(Work):
     kind: Literal["drift"] = "drift"
     question: DriftQuestion
+    whole = False  # The page shows the first steps while the last goes on.
 
     def answer(self, workspace: Workspace, progress: Progress) -> None:
         self.question.answer(workspace, progress)

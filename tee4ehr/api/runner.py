@@ -8,19 +8,27 @@ import os
 import shutil
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 
 from drift.errors import InputError
 from drift.progress import Progress
 from tee4ehr.api.requests import read_request
 from tee4ehr.api.workspace import Workspace
-from tee4ehr.workspace.jobs import REQUEST, packed
+from tee4ehr.workspace.jobs import REQUEST, ending, packed
+from tee4ehr.workspace.pending import commit, pending
 
 
-def answer(request: Path, progress: Progress) -> InputError | str:
+def answer(inputs: Path, log: Path, note: Progress, done: Callable[[str], None]) -> InputError | None:
     """Answers the request. An unforeseen exception's words can quote a patient, so only its type and place are told."""
     try:
-        return read_request(request.read_bytes()).answer(Workspace.open(), progress) or ""
+        request, workspace = read_request((inputs / REQUEST).read_bytes()), Workspace.open()
+        with workspace.scratch() as scratch:
+            said = request.answer(pending(workspace, scratch) if request.whole else workspace, note)
+            with ending(log.parent):
+                commit(workspace, scratch)
+                done(said or "")
+        return None
     except InputError as error:
         return error
     except OSError as error:
@@ -33,25 +41,26 @@ def answer(request: Path, progress: Progress) -> InputError | str:
 
 
 def main(log: Path, inputs: Path) -> None:
-    last: tuple[int, str] | None = None
+    last: tuple[int, str, str] | None = None
 
     def note(fraction: float, message: str, state: str = "running") -> None:
         nonlocal last
-        if (step := (int(fraction * 100), message)) != last:
+        if (step := (int(fraction * 100), message, state)) != last:
             last = step
             with log.open("a", encoding="utf-8") as file:
                 print(json.dumps({"state": state, "fraction": fraction, "message": message}), file=file)
 
+    def done(said: str) -> None:
+        shutil.rmtree(inputs, ignore_errors=True)
+        note(1, said, "done")
+
     # Neither what a library prints nor a worker process may get hold of the pipe.
     with os.fdopen(os.dup(1), "wb") as pipe, Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 1)
-        ending = answer(inputs / REQUEST, note)
-        shutil.rmtree(inputs, ignore_errors=True)
-        if isinstance(ending, InputError):
+        if error := answer(inputs, log, note, done):
+            shutil.rmtree(inputs, ignore_errors=True)
             note(0, "Failed", "failed")
-            pipe.write(packed(ending))
-        else:
-            note(1, ending, "done")
+            pipe.write(packed(error))
 
 
 if __name__ == "__main__":

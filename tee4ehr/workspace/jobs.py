@@ -9,25 +9,42 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import psutil
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
 
 from drift.errors import InputError, Option
-from tee4ehr.workspace.store import Workspace, content_key
+from drift.options import Frozen
+from tee4ehr.workspace.scratch import sweep
+from tee4ehr.workspace.store import Sources, Workspace, content_key
 
 State = Literal["running", "done", "failed", "cancelled"]
 
 RECORD, PROGRESS, REQUEST = "job.json", "progress.jsonl", "request.json"
 STOPPED = "It stopped before it had finished. Try again."
+DYING = 5
+"""Seconds to wait for killed processes."""
 LONGEST_PART = 800
 """Of an error, in characters, so that it fits in a pipe that nobody is reading yet."""
+
+
+class Work(Frozen):
+    """What a job is asked to do."""
+
+    whole: ClassVar[bool] = True
+    """Nothing of it is stored until all of it is done."""
+
+    @property
+    def subject(self) -> Sources:
+        """The cohort and the model that a page opens afterwards."""
+        return {}
 
 
 class Record(BaseModel):
@@ -35,6 +52,7 @@ class Record(BaseModel):
     title: str
     pid: int
     owner: str | None = None
+    subject: Sources = {}
 
 
 @dataclass(frozen=True)
@@ -69,6 +87,7 @@ class Job:
     pid: int
     owner: str | None
     """The signed-in user who started it."""
+    subject: Sources = field(default_factory=dict, compare=False)
 
     def status(self) -> Status:
         alive = self._alive()  # Asked first: a runner writes its last line before it exits.
@@ -82,14 +101,14 @@ class Job:
     def cancel(self) -> None:
         if self.status().state != "running":
             return
-        with suppress(psutil.NoSuchProcess):
-            runner = psutil.Process(self.pid)
-            for process in [runner, *runner.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-        with (self.folder / PROGRESS).open("a", encoding="utf-8") as file:
-            print(json.dumps({"state": "cancelled", "message": "Cancelled"}), file=file)
+        with ending(self.folder):
+            if self._last_line().state != "running":
+                return
+            _kill(self.pid)
+            with (self.folder / PROGRESS).open("a", encoding="utf-8") as file:
+                print(json.dumps({"state": "cancelled", "message": "Cancelled"}), file=file)
         shutil.rmtree(_inputs(self.folder), ignore_errors=True)
+        sweep(self.folder.parents[1] / "scratch")
 
     def forget(self) -> None:
         """Stops the job if it runs, and removes every trace of it."""
@@ -125,7 +144,7 @@ def start_job(
     workspace: Workspace,
     topic: str,
     title: str,
-    request: BaseModel | Callable[[Path], BaseModel],
+    request: Work | Callable[[Path], Work],
     owner: str | None = None,
 ) -> Job:
     """Has one of `tee4ehr.api.requests` answered. There is one job to a topic at a time.
@@ -143,16 +162,16 @@ def start_job(
             shutil.rmtree(new, ignore_errors=True)
             new.mkdir(mode=0o700, parents=True)
         try:
-            stored = request if isinstance(request, BaseModel) else request(inputs)
+            stored = request if isinstance(request, Work) else request(inputs)
             (inputs / REQUEST).write_text(stored.model_dump_json(), encoding="utf-8")
             process = _launch(workspace, folder)
         except BaseException:
             shutil.rmtree(inputs)
             raise
         _children[folder] = _Child(process)
-        record = Record(title=title, pid=process.pid, owner=owner)
+        record = Record(title=title, pid=process.pid, owner=owner, subject=stored.subject)
         (folder / RECORD).write_text(record.model_dump_json(), encoding="utf-8")
-    return Job(folder, title, process.pid, owner)
+    return Job(folder, title, process.pid, owner, record.subject)
 
 
 def find_job(workspace: Workspace, topic: str) -> Job | None:
@@ -175,6 +194,11 @@ def clear_abandoned_inputs(workspace: Workspace) -> None:
                 shutil.rmtree(inputs, ignore_errors=True)
 
 
+def ending(folder: Path) -> FileLock:
+    """A runner holds it while it stores its work and says so, and so it can't be cancelled between the two."""
+    return FileLock(folder.parent / "ending.lock")
+
+
 def packed(error: InputError) -> bytes:
     """For the pipe. Its options stay options, so that the page can name its own fields."""
     parts = [vars(part) if isinstance(part, Option) else part[:LONGEST_PART] for part in error.args]
@@ -185,6 +209,24 @@ def _unpacked(told: bytes) -> InputError | None:
     with suppress(ValueError):  # A killed runner tells nothing, or half.
         return InputError(*(part if isinstance(part, str) else Option(**part) for part in json.loads(told)))
     return None
+
+
+def _kill(pid: int) -> None:
+    """Returns once the runner and its workers have let go of their files."""
+    doomed = []
+    with suppress(psutil.NoSuchProcess):
+        runner = psutil.Process(pid)
+        doomed = [runner, *runner.children(recursive=True)]
+    for process in doomed:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    deadline = time.monotonic() + DYING
+    for process in doomed:
+        with suppress(psutil.NoSuchProcess):  # A zombie's other threads may still be ending.
+            while process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
+                if time.monotonic() > deadline:
+                    return
+                time.sleep(0.01)
 
 
 def _launch(workspace: Workspace, folder: Path) -> subprocess.Popen[bytes]:
@@ -205,7 +247,7 @@ def _read(folder: Path) -> Job | None:
         record = Record.model_validate_json((folder / RECORD).read_bytes())
     except (OSError, ValidationError):
         return None
-    return Job(folder, record.title, record.pid, record.owner)
+    return Job(folder, record.title, record.pid, record.owner, record.subject)
 
 
 def _inputs(folder: Path) -> Path:

@@ -1,5 +1,6 @@
 """Temporary folders inside the workspace, and undoing what a killed process left in them."""
 
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from tee4ehr.workspace import records
 RENAME_LOCK = "rename.lock"
 REPLACED = "replaced"
 """Holds KIND/NAME between the two renames that replace it."""
+PENDING, ARRIVING = "pending", "arriving.json"
+"""A workspace for work that isn't whole yet, and the list of what is on its way out of there."""
 
 
 @contextmanager
@@ -76,6 +79,8 @@ def _sweep(parent: Path) -> None:
 
 
 def _clear(scratch: Path) -> None:
+    if (scratch / ARRIVING).exists():
+        _take_back(scratch)
     for old in list(scratch.glob(f"{REPLACED}/*/*")):
         target = scratch.parents[1] / old.parent.name / old.name
         if not target.exists():
@@ -84,6 +89,15 @@ def _clear(scratch: Path) -> None:
         with FileLock(scratch.parent / RENAME_LOCK):
             records.release(scratch)
     shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _take_back(scratch: Path) -> None:
+    with FileLock(scratch.parent / RENAME_LOCK):
+        for folder, name in reversed(json.loads((scratch / ARRIVING).read_bytes())):
+            held, target = scratch / PENDING / folder / name, scratch.parents[1] / folder / name
+            if target.exists() and not held.exists():
+                target.rename(held)
+        (scratch / ARRIVING).unlink()
 
 
 def _in_use(scratch: Path) -> bool:

@@ -22,7 +22,7 @@ from tee4ehr.cohort.task import RECORDS, Definition, part_folders, part_name
 from tee4ehr.locations import home_folder, shipped_folder
 from tee4ehr.workspace import records
 from tee4ehr.workspace.checksums import damaged_file, seal, written
-from tee4ehr.workspace.scratch import RENAME_LOCK, any_in_use, put_in_place, scratch_in, sweep
+from tee4ehr.workspace.scratch import PENDING, RENAME_LOCK, any_in_use, put_in_place, scratch_in, sweep
 
 Kind = Literal["cohort", "model", "table", "derived", "study"]
 FOLDERS: dict[Kind, str] = {
@@ -32,6 +32,7 @@ FOLDERS: dict[Kind, str] = {
     "derived": "derived",
     "study": "studies",
 }
+ROSTERS = "rosters"
 SEALED = ("cohort", "model", "derived")
 """The kinds whose files never change once written."""
 SOURCES = "sources.json"
@@ -271,11 +272,15 @@ class Workspace:
 
     def _damaged_file(self, folder: Path) -> str | None:
         """Shipped files aren't checked, since a checkout may change their line ends."""
-        return damaged_file(folder) if self.owns(folder) else None
+        own = any(Workspace(root, self.shipped).owns(folder) for root in self._roots)
+        return damaged_file(folder) if own else None
 
     @property
     def _roots(self) -> list[Path]:
-        return [root for root in (self.root, self.shipped) if root is not None]
+        """That of pending work is told by its place, so that a worker process needs no more than the path."""
+        inner = self.root is not None and self.root.match(f"scratch/work-*/{PENDING}")
+        outer = self.root.parents[2] if self.root and inner else None
+        return [root for root in (self.root, outer, self.shipped) if root is not None]
 
 
 def _sources(result: Path) -> Sources | None:

@@ -9,7 +9,7 @@ import pytest
 
 from drift.progress import silent
 from tee4ehr.analysis.prepare import prepare, stored_prepared
-from tee4ehr.api.requests import ImportRequest, PrepareRequest, read_request
+from tee4ehr.api.requests import ImportRequest, PrepareRequest, TrainRequest, read_request
 from tee4ehr.api.workspace import Workspace
 from tee4ehr.cohort import Draft, Settings, Variable
 from tee4ehr.readers import ImportOptions
@@ -137,6 +137,17 @@ def test_the_form_starts_a_job_that_trains_what_was_chosen(visit, jobs, workspac
     assert stored_prepared(workspace, workspace.model("chosen"), workspace.cohort("ward"))
     card = load_model(Workspace.open(), "chosen").card
     assert (card.variant, card.pretrained, len(card.history)) == ("[TEE w AE]+DAM", "self", 1)
+
+
+@pytest.mark.parametrize(("name", "outcomes"), [("Data", 30), ("Patient map", 0), ("Attention", 2)])
+def test_one_button_leads_from_a_new_cohort_to_its_map(visit, jobs, monkeypatch, home, name, outcomes):
+    monkeypatch.setenv("TEE4EHR_HOME", str(home))
+    draft = random_draft(stays=60, most_rows=5)
+    patients = draft.patients.assign(outcome=np.arange(60) < outcomes if outcomes else np.nan)
+    Workspace.open().add_cohort("physionet2012", replace(draft, patients=patients))
+    visit(name, "physionet2012", None).button(key="to-map").click().run()
+    options = Options(self_supervised=outcomes < 10)
+    assert jobs == [TrainRequest(cohort="physionet2012", name="physionet2012-2", options=options)]
 
 
 def test_the_form_passes_on_what_to_hold_out(visit, jobs):

@@ -74,10 +74,10 @@ def test_a_refusal_names_the_field_of_the_page(workspace, tiny_p12):
     assert status.error.worded(as_field).startswith("“Time zone” doesn't apply")
 
 
-def test_an_unforeseen_error_is_told_by_its_place_alone(tmp_path, monkeypatch):
+def test_an_unforeseen_error_is_told_by_its_place_alone(home, tmp_path, monkeypatch):
     monkeypatch.setattr(ImportRequest, "answer", lambda request, *_: {}[request.name])
     (tmp_path / "request.json").write_text(importing(tmp_path, "Jane-Roe").model_dump_json())
-    told = str(answer(tmp_path / "request.json", print))
+    told = str(answer(tmp_path, tmp_path / "log", print, print))
     assert "KeyError in test_jobs.py" in told and "Jane-Roe" not in told
 
 

@@ -15,8 +15,9 @@ from filelock import FileLock
 
 from drift.errors import InputError
 from tee4ehr.workspace import Workspace
+from tee4ehr.workspace.store import ROSTERS
 
-ROSTERS, KEY = "rosters", "[0-9a-f]{16}"
+KEY = "[0-9a-f]{16}"
 IN_DOUBT = ".doubt"
 """Marks a roster that the work in hand may leave without a model, however that ends."""
 

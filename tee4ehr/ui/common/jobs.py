@@ -7,18 +7,22 @@ import streamlit as st
 
 from tee4ehr.api.requests import Request
 from tee4ehr.ui.common.access import fragment, guarded
-from tee4ehr.ui.common.shell import Page
+from tee4ehr.ui.common.sharing import opaque
+from tee4ehr.ui.common.shell import PAGES, Page, choose
 from tee4ehr.ui.common.text import literal
 from tee4ehr.workspace.jobs import Job, find_job, start_job
 
-READ_ONLY = (
-    "The workspace is read-only. To do this, start the app without --demo, on a folder that you can write to."
-)
+READ_ONLY = "The workspace is read-only. Start the app without --demo, on a folder that you can write to."
+
+Asked = Request | Callable[[Path], Request]
+"""A function gets a private folder for uploads."""
+Then = Callable[[Job], None]
 
 
-def start(page: Page, topic: str, title: str, request: Request | Callable[[Path], Request]) -> None:
-    """The way that every page starts a job. A `request` that is a function gets a private folder for uploads."""
+def start(page: Page, topic: str, title: str, request: Asked) -> None:
+    """The way that every page starts a job. The tab remembers the request, in case it has to be tried again."""
     start_job(page.workspace, topic, title, request, page.user)
+    _asked()[topic] = request
 
 
 def topic_of(request: Request) -> str:
@@ -26,10 +30,19 @@ def topic_of(request: Request) -> str:
     return request.model_dump_json()
 
 
-def job_button(page: Page, label: str, request: Request, *, key: str, primary: bool = True) -> None:
+def job_button(
+    page: Page,
+    label: str,
+    request: Request,
+    *,
+    key: str,
+    primary: bool = True,
+    topic: str = "",
+    then: Then | None = None,
+) -> None:
     """A button that has the request answered in the background, and reruns the page when that ends."""
-    topic = topic_of(request)
-    if follow_job(page, topic, key=key, announce=False):
+    topic = topic or topic_of(request)
+    if follow_job(page, topic, key=key, announce=False, again=request, then=then) or _failed(page, topic):
         return
     read_only = page.workspace.read_only
     if st.button(
@@ -52,31 +65,73 @@ def follow_job(
     announce: bool = True,
     title: str = "",
     wake: Callable[[], object] | None = None,
+    again: Asked | None = None,
+    then: Then | None = None,
 ) -> bool:
     """Shows how the topic's job is going or how it ended, and says whether it is still running.
 
     Of a colleague's job, only how far it is shows. `title` takes the place of the job's while it runs, and the page
-    runs again as soon as `wake` gives something.
+    runs again as soon as `wake` gives something. `again` is what to try after a failure, if not what this tab
+    asked. `then` is called if the user's job finishes while they watch.
     """
     job = find_job(page.workspace, topic)
     if job is None:
+        _asked().pop(topic, None)
         return False
-    status = job.status()
+    status, own = job.status(), job.owner == page.user
     if status.state == "running":
-        _progress(job, key, job.owner == page.user, title or job.title, wake)
-    elif job.owner == page.user and (status.state == "failed" or (status.state == "done" and announce)):
+        _progress(job, key, own, title or job.title, wake, then)
+        return True
+    if status.state != "failed":
+        _asked().pop(topic, None)
+    if own and (status.state == "failed" or (status.state == "done" and announce)):
+        retry = False
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             if status.state == "failed":
                 st.error(f"**{literal(job.title)}: failed.** {literal(status.error or status.message)}")
+                again = again or _asked().get(topic)
+                retry = again is not None and st.button("Try again", key=f"{key}-retry")
             else:
                 st.success(f"**{literal(job.title)}: finished.** {literal(status.message)}")
             st.button("Dismiss", key=f"{key}-dismiss", type="tertiary", on_click=guarded(job.forget))
-    return status.state == "running"
+        if retry and again:
+            with page.plain_errors():
+                start(page, topic, job.title, again)
+                st.rerun()
+    return False
+
+
+def take_finished(page: Page, topic: str) -> Job | None:
+    """The user's job, once, if it has finished."""
+    job = find_job(page.workspace, topic)
+    if job is None or job.owner != page.user or job.status().state != "done":
+        return None
+    job.forget()
+    return job
+
+
+def open_subject(job: Job, name: str) -> None:
+    """Goes to one of `PAGES`, with the job's cohort and model chosen."""
+    choose(job.subject["cohort"], job.subject.get("model"))
+    st.switch_page(PAGES[name][0], query_params={kind: opaque(each) for kind, each in job.subject.items()})
+
+
+def _failed(page: Page, topic: str) -> bool:
+    job = find_job(page.workspace, topic)
+    return job is not None and job.owner == page.user and job.status().state == "failed"
+
+
+def _asked() -> dict[str, Asked]:
+    return st.session_state.setdefault("jobs-asked", {})
 
 
 @fragment(run_every=1)
-def _progress(job: Job, key: str, own: bool, title: str, wake: Callable[[], object] | None) -> None:
+def _progress(
+    job: Job, key: str, own: bool, title: str, wake: Callable[[], object] | None, then: Then | None
+) -> None:
     status = job.status()
+    if status.state == "done" and own and then:
+        then(job)
     if status.state != "running" or (wake and wake()):
         st.rerun()
     with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):

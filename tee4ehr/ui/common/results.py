@@ -1,24 +1,29 @@
 """The stored results that the map, attention and similar-patients pages read, and their shared wording."""
 
+from contextlib import suppress
+from functools import partial
+
 import streamlit as st
 
 from drift.errors import InputError
 from drift.text import count
+from tee4ehr.analysis.first_model import free_name, usual_options
 from tee4ehr.analysis.grouping.subgroups import Outcomes, Subgroup
 from tee4ehr.analysis.prepare import Prepared, stored_prepared
 from tee4ehr.analysis.words import mismatches, words_for
-from tee4ehr.api.requests import PrepareRequest
+from tee4ehr.api.requests import PrepareRequest, TrainRequest
 from tee4ehr.cohort import Cohort
 from tee4ehr.figures.patient_map import MOST_WITHOUT_WEBGL, Dots
 from tee4ehr.training.models import Model
 from tee4ehr.ui.common import audit
-from tee4ehr.ui.common.jobs import job_button, start, topic_of
+from tee4ehr.ui.common.jobs import job_button, open_subject, start, topic_of
 from tee4ehr.ui.common.shell import Page, link
 from tee4ehr.ui.common.text import literal
 from tee4ehr.ui.common.webgl import ask_browser, has_webgl
 from tee4ehr.workspace.jobs import find_job
 
 PREPARE = "Prepare the map and attention"
+TRAIN_AND_MAP = "Train a model and open its map"
 
 
 def require_results(page: Page) -> Prepared:
@@ -27,26 +32,45 @@ def require_results(page: Page) -> Prepared:
         st.info("There is no cohort yet. Download or import one first.")
         link("Data", "Go to Data")
         st.stop()
-    if page.model is None:
-        st.info("This page shows what a model sees in a cohort. Choose a model in the sidebar, or train one.")
-        link("Models", "Go to Models")
-        st.stop()
-    if not check_match(page.model, page.cohort):
-        st.stop()
-    names = (page.model.name, page.cohort.name)
     results = None
     with page.plain_errors():
-        if (results := page.study.prepared()) is None:
-            st.info(
-                f"The model **{literal(names[0])}** hasn't read the cohort **{literal(names[1])}** yet. "
-                "That is done once, in the background, and takes a minute or two for 10,000 stays."
-            )
-            job_button(page, PREPARE, PrepareRequest(model=names[0], cohort=names[1]), key="prepare")
+        if page.model is None:
+            st.info("This cohort has no model yet.")
+        elif check_match(page.model, page.cohort) and (results := page.study.prepared()) is None:
+            st.info(f"**{literal(page.model.name)}** hasn't read **{literal(page.cohort.name)}** yet.")
+            request = PrepareRequest(model=page.model.name, cohort=page.cohort.name)
+            job_button(page, PREPARE, request, key="prepare")
+        if results is None and _reader(page) is None:
+            map_button(page)
     if results is None:
         st.stop()
     if len(results.embeddings.rows) > MOST_WITHOUT_WEBGL:
         ask_browser()
     return results
+
+
+def map_button(page: Page, key: str = "to-map") -> None:
+    """From the chosen cohort to its open map. Where no chosen model can read it, one is trained first."""
+    cohort, model = page.cohort, _reader(page)
+    if cohort is None:
+        return
+    to_map = partial(open_subject, name="Patient map")
+    if model is None:
+        name, options = free_name(page.workspace, cohort), usual_options(cohort)
+        request = TrainRequest(cohort=cohort.name, name=name, options=options)
+        job_button(page, TRAIN_AND_MAP, request, key=key, topic=f"map of {cohort.name}", then=to_map)
+    elif page.study.prepared() is None:
+        job_button(page, PREPARE, PrepareRequest(model=model.name, cohort=cohort.name), key=key, then=to_map)
+    else:
+        link("Patient map", ":primary[Open the map]")
+
+
+def _reader(page: Page) -> Model | None:
+    """The chosen model, if it reads enough of the chosen cohort."""
+    with suppress(InputError):
+        if page.model and page.cohort and (page.model.is_own(page.cohort) or page.model.match(page.cohort)):
+            return page.model
+    return None
 
 
 def start_preparing(page: Page, model: Model, cohort: Cohort) -> None:

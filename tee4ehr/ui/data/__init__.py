@@ -11,7 +11,7 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.readers.downloads import SOURCES, downloaded
 from tee4ehr.ui.common import catalog
 from tee4ehr.ui.common.jobs import job_button
-from tee4ehr.ui.common.results import start_preparing
+from tee4ehr.ui.common.results import map_button, start_preparing
 from tee4ehr.ui.common.sharing import download_button
 from tee4ehr.ui.common.shell import PAGES, Page, choose, link, simulated_mark
 from tee4ehr.ui.common.text import literal, outcome_sentence
@@ -27,7 +27,7 @@ def cohort_list(page: Page) -> None:
         st.info("There is no cohort yet. Download public data, or import your own.")
     for cohort in cohorts.items.values():
         with st.container(border=True):
-            _cohort_card(cohort, in_use=page.cohort is not None and page.cohort.name == cohort.name)
+            _cohort_card(page, cohort)
             offer_removal(page, cohort)
 
 
@@ -63,7 +63,8 @@ def _offer_map(page: Page, name: str) -> None:
             st.switch_page(PAGES["Patient map"][0])
 
 
-def _cohort_card(cohort: Cohort, in_use: bool) -> None:
+def _cohort_card(page: Page, cohort: Cohort) -> None:
+    in_use = page.cohort is not None and page.cohort.name == cohort.name
     manifest, settings = cohort.manifest, cohort.settings
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(literal(cohort.name), anchor=False, width="content")
@@ -80,6 +81,9 @@ def _cohort_card(cohort: Cohort, in_use: bool) -> None:
         count(manifest.events, "event"),
     ]
     st.markdown(" · ".join(facts) + "  \n" + outcome_sentence(cohort))
+    if in_use:
+        with page.plain_errors():
+            map_button(page)
     if settings.title or settings.credit:
         st.caption(literal(". ".join(filter(None, [settings.title, settings.credit]))))
     for caution in manifest.cautions:

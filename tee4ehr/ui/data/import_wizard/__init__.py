@@ -12,7 +12,7 @@ from tee4ehr.api.requests import ImportRequest
 from tee4ehr.readers import reader_for
 from tee4ehr.readers.tables.outcome_words import UnplacedWords
 from tee4ehr.ui.common import audit, catalog
-from tee4ehr.ui.common.jobs import follow_job, start
+from tee4ehr.ui.common.jobs import follow_job, open_subject, start, take_finished
 from tee4ehr.ui.common.sharing import download_button
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.tasks import with_progress
@@ -36,6 +36,9 @@ FORMATS = """
 
 
 def follow_import(page: Page) -> bool:
+    """A finished import becomes the chosen cohort, whose card leads to its map."""
+    if (job := take_finished(page, page.own(TOPIC))) and job.subject:
+        open_subject(job, "Data")
     return follow_job(page, page.own(TOPIC), key=TOPIC)
 
 
