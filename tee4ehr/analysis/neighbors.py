@@ -35,11 +35,27 @@ class Search:
             if pd.isna(own):
                 raise InputError(f"This patient's '{column.name}' is unknown, so no stay can share it.")
             allowed &= (as_text(column).str.casefold() == own).to_numpy()
-        for text in self.where:
-            condition = Filter.parse(cohort.described, text)
+        return allowed & self.in_ranges(cohort, cohort.patients)
+
+    def in_ranges(self, cohort: Cohort, table: pd.DataFrame) -> np.ndarray:
+        """Marks the rows that meet `where`, in the cohort's patient table or a new patient's."""
+        met = np.ones(len(table), dtype=bool)
+        for condition in self.conditions(cohort):
+            met &= condition.met(table)
+        return met
+
+    def conditions(self, cohort: Cohort) -> list[Filter]:
+        conditions = [Filter.parse(cohort.described, text) for text in self.where]
+        for condition in conditions:
             _admission_column(cohort, condition.column)
-            allowed &= condition.checked(cohort.patients).met(cohort.patients)
-        return allowed
+        return [condition.checked(cohort.patients) for condition in conditions]
+
+    def strata(self, cohort: Cohort) -> np.ndarray:
+        """Stays that agree in the columns of `same` share a number. It is -1 where one of those is unknown."""
+        if not self.same:
+            return np.zeros(len(cohort), dtype=int)
+        levels = [as_text(_admission_column(cohort, name)).str.casefold() for name in self.same]
+        return cohort.patients.groupby(levels).ngroup().fillna(-1).to_numpy(dtype=int)
 
 
 def neighbors(pool: Pool, patient: Patient, search: Search | None = None) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from tee4ehr.analysis.patient.outlook import forecast, own_attention
 from tee4ehr.analysis.patient.pool import pool_at
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.summary import at_a_glance, readings, static_facts
-from tee4ehr.analysis.patient.trust import trust
+from tee4ehr.analysis.patient.trust import trust, trust_of
 from tee4ehr.readers import ImportOptions
 from tee4ehr.training.models import load_model
 from tee4ehr.training.options import Options
@@ -116,6 +116,34 @@ def test_trust_is_the_search_repeated_for_each_held_out_stay(pool):
     assert checked.bands["Over 10 to 20%"] == Outcomes.among(pool.cohort, held_out[rates == 0.2])
     assert 0.95 <= np.mean([checked.close_match(each) for each in found]) < 1
     assert interval(Outcomes(3, 20)) == pytest.approx((0.052, 0.360), abs=1e-3)
+
+
+@pytest.mark.parametrize(("same", "where"), [(("unit", "sex"), ()), ((), ("age=40..60",))])
+def test_one_in_twenty_has_no_close_match_under_any_filters(demo, same, where):
+    search, cohort = Search(5, "both", same, where), demo.cohort
+    held_out = demo.rows[~demo.model.seen(cohort)[demo.rows]]
+    inside = search.in_ranges(cohort, cohort.patients)
+    levels = cohort.patients[list(same)].astype("str").to_numpy()
+    for side in set(inside[held_out]):
+        rows, nearest = held_out[inside[held_out] == side], []
+        for row in rows:
+            allowed = inside & (levels == levels[row]).all(axis=1) & (cohort.persons != cohort.persons[row])
+            vectors = demo.embeddings.vectors[allowed[demo.rows]]
+            own = demo.embeddings.vectors[np.searchsorted(demo.rows, row)]
+            nearest.append(np.linalg.norm(vectors - own, axis=1).min())
+        checked = trust_of(answer(demo, Patient.at(cohort, rows[0]), search))
+        assert checked.held_out == len(rows)
+        assert 0.04 <= np.mean(np.array(nearest) > checked.far) <= 0.05
+
+
+def test_a_record_is_empty_until_its_first_order_or_known_value(pool):
+    record = pool.cohort.observations(range(30))
+    read = record["variable"].isin(LABS) & (record["hour"] <= 3)
+    read |= record["value"].notna() & (record["known_hour"] <= 3)
+    patients = [Patient.at(pool.cohort, row) for row in range(30)]
+    filled = {each.id for each in patients if not each.empty(pool.model, 3)}
+    assert filled == set(record["patient_id"][read]) and 0 < len(filled) < 29
+    assert patients[0].empty(pool.model, None)
 
 
 def test_the_risk_course_is_the_risk_of_the_stay_cut_at_each_hour(pool, patient):

@@ -78,6 +78,10 @@ class Patient:
             )
         return hour
 
+    def empty(self, model: Model, hour: float | None) -> bool:
+        """Nothing that the model reads had been ordered or measured by the hour."""
+        return not observed(self.stay, self.alignment(model), hour)[0]
+
     def events(self, hour: float | None, among: Cohort) -> Events:
         """With the marks of the cohort that the patient is compared with."""
         until = self.cohort.readout_hours(hour)[self.stay.rows]
@@ -102,3 +106,11 @@ class Patient:
         aligned = self.alignment(model)
         check_stays(model.card.recipe.architecture, aligned, self.cohort, self.stay, until)
         return Batcher(encode(inputs, self.cohort, stays or self.stay, until, aligned), len(inputs.variables))
+
+
+def observed(stays: Stays, aligned: Alignment, hour: float | None) -> np.ndarray:
+    """Marks the stays in which the model finds an order or a value by the hour."""
+    until = np.inf if hour is None else hour
+    ordered = (aligned.marks[stays.variable] >= 0) & (stays.hour <= until)
+    measured = (aligned.positions[stays.variable] >= 0) & (stays.known <= until) & ~np.isnan(stays.value)
+    return np.bincount(stays.stay[ordered | measured], minlength=len(stays)) > 0

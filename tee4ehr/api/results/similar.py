@@ -13,7 +13,7 @@ from tee4ehr.analysis.grouping.subgroups import Outcomes
 from tee4ehr.analysis.patient.answer import Answer, interval
 from tee4ehr.analysis.patient.likeness import likeness
 from tee4ehr.analysis.patient.new_patient import place_on_map
-from tee4ehr.analysis.patient.trust import Trust, trust
+from tee4ehr.analysis.patient.trust import Trust, trust_of
 from tee4ehr.api.results import Drawings, StudyResult
 from tee4ehr.training.minimum_events import too_few
 
@@ -46,8 +46,8 @@ class SimilarPatients(StudyResult):
 
     @cached_property
     def trust(self) -> Trust | None:
-        """How such answers did on held-out stays. None where there are too few of those."""
-        return trust(self.answer.pool, self.answer.search.k, self.answer.search.match)
+        """How such answers did on held-out stays, under the same filters. None where there are too few of those."""
+        return trust_of(self.answer)
 
     @property
     def outcome_sentences(self) -> list[str]:
@@ -63,6 +63,8 @@ class SimilarPatients(StudyResult):
 
     @property
     def trust_sentences(self) -> list[str]:
+        if self._empty:
+            return ["No close match: the record is empty, so these stays say nothing about this patient."]
         if (checked := self.trust) is None:
             return ["There are too few held-out stays to check such answers on."]
         lines = [too_few("the held-out stays")] * checked.too_few
@@ -96,12 +98,16 @@ class SimilarPatients(StudyResult):
             "simulated": self.simulated,
             "notes": self.notes,
             "entries": self.entries.to_dict("records"),
-            "close_match": checked and checked.close_match(self.answer.found),
+            "close_match": not self._empty and checked and checked.close_match(self.answer.found),
             "trust": checked and _trust(checked),
         }
         if patient.new and (places := self.places()) is not None:
             result["map"] = places
         return result | ({"against": self.against._neighbors()} if self.against else {})
+
+    @property
+    def _empty(self) -> bool:
+        return self.answer.patient.empty(self.study.model, self.hour)
 
     def _neighbors(self) -> dict[str, Any]:
         return {

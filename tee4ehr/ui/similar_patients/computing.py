@@ -9,7 +9,7 @@ from tee4ehr.analysis.embeddings import result_key
 from tee4ehr.analysis.patient.answer import Answer
 from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
-from tee4ehr.analysis.patient.trust import Trust, trust
+from tee4ehr.analysis.patient.trust import Trust, in_ranges, trust_of
 from tee4ehr.api.study import Study
 from tee4ehr.training.models import Model
 from tee4ehr.ui.common.tasks import with_progress
@@ -34,9 +34,9 @@ def trust_in(found: Answer) -> tuple[Trust | None] | None:
     pool, search = found.pool, found.search
     return with_progress(
         "trust",
-        f"trust/{pool.embeddings.key}/{search.k}/{search.match}",
+        f"trust/{pool.embeddings.key}/{search}/{in_ranges(found)}",
         "Checking on held-out patients",
-        lambda progress: (trust(pool, search.k, search.match, progress),),
+        lambda progress: (trust_of(found, progress),),
     )
 
 
