@@ -58,7 +58,7 @@ def test_a_job_survives_a_reload_can_be_cancelled_and_fails_when_it_dies(workspa
 
 
 def test_a_link_to_a_missing_cohort_says_so(workspace):
-    assert "The link's cohort isn't here" in load(cohort=opaque("gone")).sidebar.warning[0].value
+    assert "The link's cohort isn't here" in load(cohort=opaque("gone")).warning[0].value
 
 
 def export(workspace, first_year, **options):

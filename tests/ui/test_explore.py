@@ -58,5 +58,5 @@ def test_saved_subgroups_are_compared_renamed_and_deleted_without_moving_another
     assert store.named("Older").key == old.key
     app.button(key=f"delete-{old.key}").click().run()
     assert not store.all()
-    assert "no longer here" in tab("Attention", first=old.key).warning[0].value
+    assert "subgroup isn't here" in tab("Attention", first=old.key).warning[0].value
     assert not any(each.exception for each in (waiting, linked, app))

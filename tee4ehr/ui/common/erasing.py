@@ -4,7 +4,7 @@ import streamlit as st
 
 from tee4ehr.analysis.erasing.erasure import Erasure
 from tee4ehr.analysis.erasing.person import IdOf
-from tee4ehr.ui.common import audit
+from tee4ehr.ui.common import address, audit
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.text import literal
 
@@ -60,6 +60,7 @@ def _confirm(erasure: Erasure, source: str, label: str) -> None:
         audit.note(label.lower(), erasure.patients, source)
         with st.spinner("Erasing"):
             erasure.carry_out()
+        address.excuse(*address.EVERYWHERE)
         st.cache_resource.clear()
         st.cache_data.clear()
         st.session_state[DONE] = " ".join(["Erased.", *erasure.left])

@@ -7,7 +7,11 @@ import streamlit as st
 
 from tee4ehr.analysis.grouping.subgroups import REST, Subgroup
 from tee4ehr.cohort import Cohort
-from tee4ehr.ui.common.sharing import keep, opaque
+from tee4ehr.ui.common import address
+from tee4ehr.ui.common.sharing import keep, keep_found, opaque
+
+SIDES = ("first", "second")
+"""The keys of the two subgroups that are compared. No other subgroup is shown in the place of one that is gone."""
 
 
 @dataclass
@@ -18,6 +22,8 @@ class Selections:
     """The key of the subgroup that this tab made last."""
     stay: int | None = None
     choices: dict[str, str] = field(default_factory=dict)
+    made: dict[str, int] = field(default_factory=dict)
+    """The `address.arrival` during which `set` made each choice that no page has shown yet."""
 
     def kept(self, group: Subgroup) -> None:
         """The Attention page then opens on the last two subgroups that this tab made."""
@@ -28,7 +34,14 @@ class Selections:
 
     def set(self, key: str, option: str) -> None:
         """Makes a choice for the user, from the next run on."""
-        self.choices[key] = option
+        self.choices[key], self.made[key] = option, address.arrival()
+
+    def deleted(self, group: str) -> None:
+        """This tab deleted the subgroup with this key, so its going needs no notice."""
+        for side in SIDES:
+            if self.choices.get(side) == group:
+                del self.choices[side]
+                address.forget(side)
 
     def hold(
         self,
@@ -39,10 +52,22 @@ class Selections:
         pinned: bool = False,
     ) -> str:
         """A choice that is kept from page to page, and in the URL: if `pinned`, even while it is the default."""
-        remembered = self.choices.get(key)
-        st.session_state[key] = remembered if remembered in options else default
-        self.choices[key] = keep(key, options, "" if pinned else default, spell)
-        return self.choices[key]
+        just_made, remembered = self.made.pop(key, None) == address.arrival(), self.choices.get(key)
+        from_elsewhere = address.is_new(key) and not address.leaves_out(key, pinned)
+        if (
+            remembered in options
+            and (just_made or from_elsewhere)
+            and st.session_state.get(key) != remembered
+        ):
+            st.session_state[key] = remembered
+        if key in SIDES:
+            chosen, _ = keep_found(key, {spell(option): option for option in options}.get, default, spell)
+            if chosen is None:
+                address.refuse(key, "Compare other subgroups")
+        else:
+            chosen = keep(key, options, default, spell, pinned=pinned)
+        self.choices[key] = chosen
+        return chosen
 
     def choose(
         self,

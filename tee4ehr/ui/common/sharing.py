@@ -4,6 +4,8 @@ A choice is kept by calling `keep` just before its widget, with the widget's key
 
     keep("match", MATCHES, "both")
     match = st.segmented_control("Match on", MATCHES, key="match", required=True)
+
+A callback chooses for the user by setting `st.session_state[key]`, and None there means the default.
 """
 
 import hashlib
@@ -16,7 +18,8 @@ import pandas as pd
 import streamlit as st
 
 from drift.tables.values import as_spreadsheet_text
-from tee4ehr.ui.common import access, audit
+from tee4ehr.ui.common import access, address, audit
+from tee4ehr.ui.common.address import Source
 
 T = TypeVar("T")
 Number = TypeVar("Number", int, float)
@@ -97,39 +100,81 @@ def opaque(value: object, secret: str = "") -> str:
     return hashlib.sha256(f"{secret}\0{value}".encode()).hexdigest()[:12]
 
 
-def keep(key: str, options: Iterable[T], default: T, spell: Callable[[T], str] = opaque) -> T:
+def keep(
+    key: str, options: Iterable[T], default: T, spell: Callable[[T], str] = opaque, *, pinned: bool = False
+) -> T:
     """Keeps one of `options` in the session and in the URL, under `key`. Only the app's own words may be
-    spelled with `str`."""
+    spelled with `str`. The URL leaves out the default, unless it is `pinned`."""
     by_spelling = {spell(option): option for option in options}
-    held = st.session_state.get(key, default)
-    if (linked := _linked(key)) in by_spelling:
-        held = by_spelling[linked]
-    chosen = held if held is not None and spell(held) in by_spelling else default
-    return _hold(key, chosen, None if chosen == default else spell(chosen))
+    spelled, source = _wanted(key, spell)
+    if spelled is not None and spelled not in by_spelling and (default is None or spelled != spell(default)):
+        _say(key, source, "so the usual one is shown")
+    chosen = default if spelled is None else by_spelling.get(spelled, default)
+    address.hold(
+        key, chosen, None if chosen is None else spell(chosen), usual=chosen == default and not pinned
+    )
+    return chosen
 
 
 def keep_several(
     key: str, options: Iterable[T], default: Sequence[T] = (), spell: Callable[[T], str] = opaque
 ) -> list[T]:
     """As `keep`, for a widget that takes several."""
-    by_spelling = {spell(option): option for option in options}
-    linked = _linked(key)
-    held = map(spell, st.session_state.get(key, default)) if linked is None else linked.split(".")
-    chosen = [by_spelling[each] for each in held if each in by_spelling]
-    return _hold(key, chosen, None if chosen == list(default) else ".".join(map(spell, chosen)) or "none")
+
+    def spell_all(chosen: Sequence[T]) -> str:
+        return ".".join(map(spell_one, chosen)) or "none"
+
+    def spell_one(option: T) -> str:
+        return spell(option).replace(".", "~")
+
+    by_spelling = {spell_one(option): option for option in options}
+    spelled, source = _wanted(key, spell_all)
+    asked = [] if spelled == "none" else (spelled or spell_all(default)).split(".")
+    if spelled and not by_spelling.keys() >= set(asked):
+        _say(key, source, "so it is left out")
+    chosen = [by_spelling[each] for each in dict.fromkeys(asked) if each in by_spelling]
+    address.hold(key, chosen, spell_all(chosen), usual=chosen == list(default))
+    return chosen
 
 
 def keep_number(key: str, low: Number, high: Number, default: Number) -> Number:
     """As `keep`, for a slider or a number of the type of `default`."""
-    held = st.session_state.get(key, default)
-    linked = float(pd.to_numeric(_linked(key) or "", errors="coerce"))
-    chosen = type(default)(min(max(linked if math.isfinite(linked) else held, low), high))
-    return _hold(key, chosen, None if chosen == default else f"{chosen:g}")
+    spell = "{:.15g}".format
+    spelled, source = _wanted(key, spell)
+    asked = default if spelled is None else float(pd.to_numeric(spelled, errors="coerce"))
+    chosen = type(default)(min(max(default if math.isnan(asked) else asked, low), high))
+    if spelled is not None and spell(chosen) != spell(asked):
+        _say(key, source, f"so {chosen:g} is shown")
+    address.hold(key, chosen, spell(chosen), usual=spell(chosen) == spell(default))
+    return chosen
+
+
+def keep_found(
+    key: str, find: Callable[[str], T | None], default: T | None, spell: Callable[[T], str] = opaque
+) -> tuple[T | None, bool]:
+    """For a choice that nothing may stand in for, such as a stay. `find` undoes `spell`, or gives None.
+
+    The URL always holds the choice, since the default may be another tomorrow. If what it names isn't here, the
+    answer is `(None, True)` for as long as nothing else is chosen, and the page must say so: `address.refuse`.
+    """
+    spelled, source = _wanted(key, spell)
+    found = None if spelled is None else find(spelled)
+    if found is None and spelled is not None and source is not Source.OWN:
+        address.hold_missing(key, spelled, source)
+        return None, True
+    chosen = default if found is None else found
+    address.hold(key, chosen, None if chosen is None else spell(chosen))
+    return chosen, False
+
+
+def keep_text(key: str) -> str | None:
+    """For a key of the app's own making that the page looks up itself, such as that of stored settings."""
+    return keep_found(key, str, None, str)[0]
 
 
 def kept(key: str) -> Any:
     """A choice that is spelled with `str`, before `keep` has checked it."""
-    return _linked(key) or st.session_state.get(key)
+    return address.linked(key) or st.session_state.get(key, address.named(key))
 
 
 def pick(label: str, key: str, options: Iterable[T], spell: Callable[[T], str] = opaque, **widget: Any) -> T:
@@ -140,24 +185,20 @@ def pick(label: str, key: str, options: Iterable[T], spell: Callable[[T], str] =
 
 
 def pin(key: str, names: Sequence[str], default: str | None) -> tuple[str | None, bool]:
-    """As `keep`, where the default may be another tomorrow, so that the URL always holds the choice. A link
-    may also give a name as it is. Also says whether the link asked for something that isn't here."""
-    linked, held = _linked(key), st.session_state.get(key)
-    asked = next((name for name in names if linked in (name, opaque(name))), None)
-    chosen = asked or (held if held in names else default)
-    return _hold(key, chosen, chosen and opaque(chosen)), linked is not None and asked is None
+    """`keep_found` for one of `names`. A link may also give a name as it is."""
+    by_spelling = {spelled: name for name in names for spelled in (name, opaque(name))}
+    return keep_found(key, by_spelling.get, default)
 
 
-def _linked(key: str) -> str | None:
-    """What the URL says, if a link put it there and not this session."""
-    spelled = st.query_params.get(key)
-    return None if spelled == st.session_state.get(f"{key}-in-url") else spelled
+def _wanted(key: str, spell: Callable[[Any], str]) -> tuple[str | None, Source]:
+    address.arrival()  # which drops what the session held for another view
+    held = st.session_state.get(key)
+    try:
+        return address.wanted(key, None if held is None else spell(held))
+    except (ValueError, LookupError):  # It is spelled by its place among options that no longer hold it.
+        return address.linked(key), Source.LINK
 
 
-def _hold(key: str, chosen: T, spelled: str | None) -> T:
-    st.session_state[key], st.session_state[f"{key}-in-url"] = chosen, spelled
-    if spelled is None:
-        st.query_params.pop(key, None)
-    elif st.query_params.get(key) != spelled:
-        st.query_params[key] = spelled
-    return chosen
+def _say(key: str, source: Source, consequence: str) -> None:
+    if source is Source.LINK or (source is Source.HELD and not address.explained(key)):
+        address.say(key, f"{address.absence(key, source)}, {consequence}.")

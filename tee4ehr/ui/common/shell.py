@@ -17,7 +17,7 @@ from tee4ehr.api.workspace import Workspace
 from tee4ehr.cohort import Cohort
 from tee4ehr.locations import app_folder
 from tee4ehr.training.models import Model
-from tee4ehr.ui.common import access, audit, catalog
+from tee4ehr.ui.common import access, address, audit, catalog
 from tee4ehr.ui.common.logs import withhold_exception_messages
 from tee4ehr.ui.common.sharing import pin
 from tee4ehr.ui.common.text import literal
@@ -37,6 +37,8 @@ PAGES = {
     "Models": ("pages/5_Models.py", ":material/neurology:"),
     "Data": ("pages/6_Data.py", ":material/database:"),
 }
+MANAGING = ("Models", "Data")
+"""The pages that are of use even when the chosen cohort or model is gone."""
 FOOTER = "For research and quality improvement. Not a medical device."
 
 
@@ -92,6 +94,7 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
             for name in PAGES:
                 link(name)
         cohort = _pick_cohort(workspace)
+        address.enter(cohort.name if cohort else None)
         model = _pick_model(workspace, cohort)
         for job in running_jobs(workspace):
             if job.owner == user:
@@ -105,6 +108,11 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
         st.title(heading or title, anchor=False, width="content")
         if mark and cohort is not None and cohort.settings.simulated:
             simulated_mark()
+    if missing := next((key for key in address.EVERYWHERE if address.is_missing(key)), None):
+        st.warning(f"{address.absence(missing)}. Choose one in the sidebar.")
+        if title not in MANAGING:
+            st.stop()
+    address.notice_board()
     return Page(workspace, cohort, model, user)
 
 
@@ -121,6 +129,7 @@ def simulated_mark() -> None:
 def choose(cohort: str, model: str | None = None) -> None:
     """Sets the sidebar's choice; for a widget's callback. Without a model, the cohort's own is taken."""
     st.session_state["cohort"] = cohort
+    address.forget("model")
     st.session_state["model"] = model
 
 
@@ -168,12 +177,10 @@ def _mention_damaged(messages: list[str], kind: str, page: str) -> None:
 def _picker(key: str, names: list[str], default: str | None) -> str | None:
     """The choice lives in the session under `key`, and in the URL."""
     st.session_state[f"{key}-picker"], missing = pin(key, names, default)
-    if missing:
-        st.warning(f"The link's {key} isn't here.")
     return st.selectbox(
         key.capitalize(),
         names,
-        index=None if default is None else 0,
+        index=None if missing or default is None else 0,
         key=f"{key}-picker",
         placeholder="Choose one" if names else "None yet",
         disabled=not names,

@@ -8,10 +8,10 @@ from tee4ehr.analysis.grouping.describing import portrait
 from tee4ehr.analysis.grouping.subgroups import REST, Subgroup, suggested_pair
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.subgroup_store import SavedSubgroups, Subgroups
+from tee4ehr.ui.common.selections import SIDES
 from tee4ehr.ui.common.shell import PAGES, Page
 from tee4ehr.ui.common.text import literal
 
-SIDES = ("first", "second")
 MOST_LINKABLE = 1000
 
 
@@ -53,15 +53,8 @@ def subgroups(page: Page) -> Subgroups:
 
 
 def choosable(page: Page, results: Prepared) -> dict[str, Subgroup]:
-    """By key: the two ends of the cohort, and then the user's subgroups. Says if a link names one that is gone."""
-    groups = {group.key: group for group in suggested_pair(results.embeddings)} | subgroups(page).all()
-    linked = {side: key for side in SIDES if (key := st.query_params.get(side))}
-    if any(
-        key not in (*groups, REST) and key != st.session_state.get(f"{side}-in-url")
-        for side, key in linked.items()
-    ):
-        st.warning("This link is to a subgroup that is no longer here, so other subgroups are shown.")
-    return groups
+    """By key: the two ends of the cohort, and then the user's subgroups."""
+    return {group.key: group for group in suggested_pair(results.embeddings)} | subgroups(page).all()
 
 
 def opening_pair(groups: dict[str, Subgroup]) -> list[str]:
@@ -79,8 +72,6 @@ def open_subgroups(
     """
     store = subgroups(page)
     query = {side: store.find_or_add(group).key for side, group in zip(SIDES, (first, second), strict=True)}
-    # A key that the next page had to add would be one more step for the browser's Back button.
-    query |= {key: st.query_params[key] for key in ("cohort", "model") if key in st.query_params}
     st.switch_page(
         PAGES[target][0], query_params=query | ({"colour": "pair"} if target != "Attention" else {})
     )

@@ -13,11 +13,12 @@ from streamlit.web.server.server_util import get_display_address, get_url
 from drift.errors import InputError
 from tee4ehr.ui.common.logs import withhold_exception_messages
 from tee4ehr.ui.server.gate import Gate
+from tee4ehr.ui.server.history import History
 from tee4ehr.ui.server.sign_in_routes import SignInRoutes
 from tee4ehr.workspace.access import served_workspace
 from tee4ehr.workspace.jobs import clear_abandoned_inputs
 
-MIDDLEWARE = [Middleware(Gate), Middleware(SignInRoutes)]
+MIDDLEWARE = [Middleware(Gate), Middleware(SignInRoutes), Middleware(History)]
 
 
 @asynccontextmanager
