@@ -50,7 +50,7 @@ class Cohort(Displayed):
         self.defined = self.task != as_imported
 
     def __len__(self) -> int:
-        return len(self._rows) if self.task.where else len(self.records)
+        return len(self.record_rows) if self.task.where else len(self.records)
 
     def _heading(self) -> Display:
         return Display(f"Cohort '{self.name}', {len(self):,} stays", simulated=self.settings.simulated)
@@ -81,7 +81,9 @@ class Cohort(Displayed):
             else column
             for name, column in settings.columns.items()
         }
-        label = task.outcome_label or (self._outcome.label(self.records) if self._outcome else None)
+        label = task.outcome_label or (
+            self.defined_outcome.label(self.records) if self.defined_outcome else None
+        )
         if self._keeps_imported_outcome:
             columns[IMPORTED_OUTCOME] = Column(
                 label=f"Imported outcome: {settings.outcome_label}", tells_outcome=True
@@ -105,7 +107,7 @@ class Cohort(Displayed):
         """The records', with this cohort's settings and counts."""
         if not self.defined:
             return self.records.manifest
-        counted = self.records.manifest.counting(self.patients, self.records.counts[self._rows])
+        counted = self.records.manifest.counting(self.patients, self.records.counts[self.record_rows])
         return counted.model_copy(update={"settings": self.settings, "fingerprint": self.fingerprint})
 
     @cached_property
@@ -114,11 +116,11 @@ class Cohort(Displayed):
         table = self.records.patients
         if self._keeps_imported_outcome:
             table = table.assign(**{IMPORTED_OUTCOME: table["outcome"]})
-        if self._outcome:
-            outcome, hour = self._outcome.judge(self.records)
+        if self.defined_outcome:
+            outcome, hour = self.defined_outcome.judge(self.records)
             table = table.drop(columns="outcome_hour", errors="ignore").assign(outcome=outcome)
             table = table if hour is None else table.assign(outcome_hour=hour)
-        return table.take(self._rows).reset_index(drop=True) if self.task.where else table
+        return table.take(self.record_rows).reset_index(drop=True) if self.task.where else table
 
     @property
     def identifiers(self) -> dict[str, Identifier]:
@@ -133,7 +135,10 @@ class Cohort(Displayed):
     @property
     def cautions(self) -> list[str]:
         """What weakens every result here, from the import and from the task."""
-        lines = [*self.manifest.cautions, *(self._outcome.cautions(self.records) if self._outcome else ())]
+        lines = [
+            *self.manifest.cautions,
+            *(self.defined_outcome.cautions(self.records) if self.defined_outcome else ()),
+        ]
         if self.settings.window is None and self.manifest.outcome_rate is not None:
             lines.append(NO_WINDOW)
         early = {*self.records.settings.inputs, "patient_id", "person_id", "admitted", "site"}
@@ -159,7 +164,7 @@ class Cohort(Displayed):
     @cached_property
     def digests(self) -> np.ndarray:
         """A hash of each stay's id and observations."""
-        return self.records.table[DIGEST].to_numpy()[self._rows]
+        return self.records.table[DIGEST].to_numpy()[self.record_rows]
 
     @cached_property
     def outcomes(self) -> np.ndarray:
@@ -204,11 +209,11 @@ class Cohort(Displayed):
     def stays(self, rows: Rows) -> Stays:
         """The observations of these stays, in row order."""
         rows = np.unique(np.asarray(rows, dtype=np.int64))
-        return replace(self.records.stays(self._rows[rows]), rows=rows)
+        return replace(self.records.stays(self.record_rows[rows]), rows=rows)
 
     def scan(self, *columns: str) -> Iterator[list[np.ndarray]]:
         """All observations, in batches and in no order: their stays' rows, then the `columns`."""
-        return self.records.scan(columns, self._rows)
+        return self.records.scan(columns, self.record_rows)
 
     def blocks(self, rows: Rows | None = None, size: int = BLOCK) -> Iterator[Stays]:
         rows = np.arange(len(self)) if rows is None else np.unique(rows)
@@ -239,7 +244,7 @@ class Cohort(Displayed):
     @cached_property
     def sizes(self) -> np.ndarray:
         """How many observations each stay has."""
-        return self.records.counts[self._rows, 0]
+        return self.records.counts[self.record_rows, 0]
 
     def observations(self, rows: Rows) -> pd.DataFrame:
         """A long table of these stays, whole: `patient_id`, `hour`, `variable`, `value`, `known_hour`."""
@@ -256,12 +261,12 @@ class Cohort(Displayed):
         )
 
     @cached_property
-    def _outcome(self) -> Outcome | None:
+    def defined_outcome(self) -> Outcome | None:
         return None if self.task.outcome is None else parse_outcome(self.task.outcome, self.records)
 
     @property
     def _keeps_imported_outcome(self) -> bool:
-        return self._outcome is not None and bool(self.records.patients["outcome"].notna().any())
+        return self.defined_outcome is not None and bool(self.records.patients["outcome"].notna().any())
 
     @cached_property
     def _met(self) -> np.ndarray:
@@ -269,6 +274,6 @@ class Cohort(Displayed):
         return np.logical_and.accumulate([each.met(self.records.patients) for each in self.criteria])
 
     @cached_property
-    def _rows(self) -> np.ndarray:
+    def record_rows(self) -> np.ndarray:
         """Each stay's row in the records."""
         return np.flatnonzero(self._met[-1]) if self.task.where else np.arange(len(self.records))

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
 from drift.progress import Progress, part
-from tee4ehr.cohort import Draft, Records
+from tee4ehr.cohort import Draft, Records, Settings
 from tee4ehr.readers.options import ImportOptions
 
 
@@ -34,3 +36,6 @@ class Reader:
     """The options that apply to the format."""
     recognises: Callable[[Path], bool]
     read: Callable[[Reading], Draft]
+    stay_times: Callable[[Settings, pd.DataFrame], pd.DataFrame | None] = lambda settings, patients: None
+    """For a format whose stays outlast their records: from the stored patient table, each stay's true `end_hour`
+    and the imported outcome's `outcome_hour`, to the day. None for another format's cohort."""

@@ -1,21 +1,13 @@
 """Stays by sex, age band and unit, from whichever patient columns hold those."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from tee4ehr.cohort import Cohort, Column
+from tee4ehr.analysis.demographics import NAMES, columns_for, per_year
+from tee4ehr.cohort import Cohort
 
-NAMES = {
-    "Sex": r"(patient|birth)?(sex|gender)(atbirth)?",
-    "Age": r"(patient|admission)?age(atadmission|inyears|years|yrs|group|band)?",
-    "Unit": r"(first|admission|admitting)?((care|icu|hospital)?unit|ward|icu|department)(type|name)?",
-}
-"""Matched with the letters of a column's name or label."""
 AGE_BANDS = {"Under 18": 0, "18 to 44": 18, "45 to 64": 45, "65 to 79": 65, "80 and over": 80}
-PER_YEAR = {"month": 12, "week": 52.18, "day": 365.25}
 MOST_LEVELS = 12
 OTHER, UNKNOWN = "Other", "Not recorded"
 
@@ -23,20 +15,19 @@ OTHER, UNKNOWN = "Other", "Not recorded"
 def strata(cohort: Cohort, rows: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
     """For each fact and level that occurs, which of the `rows` have it."""
     found: dict[tuple[str, str], np.ndarray] = {}
-    for fact, pattern in NAMES.items():
-        for name in cohort.described:
-            column, values = cohort.settings.columns.get(name, Column()), cohort.patients[name].iloc[rows]
-            spellings = (re.sub("[^a-z]", "", text.lower()) for text in (name, column.label))
-            if values.notna().any() and any(re.fullmatch(pattern, text) for text in spellings):
+    for fact in NAMES:
+        for name in columns_for(cohort, fact):
+            values = cohort.patients[name].iloc[rows]
+            if values.notna().any():
                 in_bands = fact == "Age" and pd.api.types.is_numeric_dtype(values)
-                levels = _age_bands(values, column.unit) if in_bands else _levels(values)
+                levels = _age_bands(values / per_year(cohort, name)) if in_bands else _levels(values)
                 found |= {(fact, level): members for level, members in levels.items() if members.any()}
                 break
     return found
 
 
-def _age_bands(ages: pd.Series, unit: str) -> dict[str, np.ndarray]:
-    years = ages.to_numpy(dtype=float, na_value=np.nan) / PER_YEAR.get(unit.lower().removesuffix("s"), 1)
+def _age_bands(ages: pd.Series) -> dict[str, np.ndarray]:
+    years = ages.to_numpy(dtype=float, na_value=np.nan)
     band = np.where(np.isnan(years), -1, np.digitize(years, list(AGE_BANDS.values())) - 1)
     return {name: band == index for index, name in enumerate(AGE_BANDS)} | {UNKNOWN: band < 0}
 

@@ -7,7 +7,7 @@ from tee4ehr.cohort import Draft
 from tee4ehr.readers import fixed
 from tee4ehr.readers.physionet2012.dictionary import HOURS, SETTINGS
 from tee4ehr.readers.physionet2012.files import find_files, recognises
-from tee4ehr.readers.physionet2012.outcomes import read_outcomes
+from tee4ehr.readers.physionet2012.outcomes import read_outcomes, stay_times
 from tee4ehr.readers.physionet2012.records import parse_records
 from tee4ehr.readers.protocol import Reader, Reading
 
@@ -31,4 +31,4 @@ def read(reading: Reading) -> Draft:
     return fixed.adjusted(draft, reading.options)
 
 
-READER = Reader("PhysioNet 2012", LOOKS_LIKE, fixed.TAKES, recognises, read)
+READER = Reader("PhysioNet 2012", LOOKS_LIKE, fixed.TAKES, recognises, read, stay_times)

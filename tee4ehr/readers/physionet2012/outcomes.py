@@ -7,7 +7,8 @@ import pandas as pd
 
 from drift.errors import InputError
 from drift.tables import as_numbers, read_table
-from tee4ehr.readers.physionet2012.dictionary import UNKNOWN
+from tee4ehr.cohort import Settings
+from tee4ehr.readers.physionet2012.dictionary import HOURS, SETTINGS, UNKNOWN
 
 COLUMNS = {
     "recordid": "patient_id",
@@ -17,6 +18,14 @@ COLUMNS = {
     "lengthofstay": "length_of_stay",
     "survival": "survival",
 }
+
+
+def stay_times(settings: Settings, patients: pd.DataFrame) -> pd.DataFrame | None:
+    """The records stop at hour 48, and the outcome files give the hospital stay's end and the death in whole days."""
+    if settings.title != SETTINGS.title or not {"length_of_stay", "survival"} <= set(patients):
+        return None
+    hours = (24 * patients[["length_of_stay", "survival"]]).clip(lower=HOURS)
+    return hours.set_axis(["end_hour", "outcome_hour"], axis="columns")
 
 
 def read_outcomes(files: list[Path]) -> pd.DataFrame:

@@ -1,0 +1,120 @@
+"""When each stay had the outcome or ended, as far as the records can tell."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drift.text import capitalised, count
+from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.outcomes import LongStay, Readmission
+from tee4ehr.cohort.part import end_given
+from tee4ehr.readers import READERS
+
+OPEN, OUTCOME, ENDED, UNKNOWN = 0, 1, 2, -1
+TIMED = 0.95
+"""The share of outcomes that must have a time for the rest to be counted at their stay's end."""
+PILED, FEWEST_PILED = 0.02, 5
+"""So many records that stop in the very last hour were cut there."""
+
+
+@dataclass(frozen=True, eq=False)
+class FollowUp:
+    """Each array has an entry for every stay of the cohort."""
+
+    hour: np.ndarray
+    """Infinite for a stay that ended some time after `last_hour`."""
+    event: np.ndarray
+    """`OUTCOME` or `ENDED`, whichever came; `OPEN` for a stay that was last seen then; or `UNKNOWN`."""
+    titles: dict[int, str]
+    """Of the events whose times can be told."""
+    last_hour: float
+    """Nothing can be told beyond it."""
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class _Times:
+    end: np.ndarray
+    outcome: np.ndarray
+    stated: bool
+    """Whether the ends are the stays', and not just the records'."""
+    cut: float
+    notes: list[str]
+
+
+def is_death(cohort: Cohort) -> bool:
+    return cohort.settings.outcome_label in ("died", "died in hospital")
+
+
+def follow_up(cohort: Cohort) -> FollowUp:
+    still_open = cohort.patients.reindex(columns=["still_open"])["still_open"].eq(True).to_numpy()
+    times, had = _times(cohort, still_open), cohort.outcomes == 1
+    ended = "Stay ended" if times.stated else "Record ended"
+    titles, notes, last = {}, list(times.notes), times.cut
+    event = np.select([still_open, had, cohort.outcomes == 0], [OPEN, OUTCOME, ENDED], UNKNOWN)
+    hour, label, timed = times.end, cohort.settings.outcome_label, had & np.isfinite(times.outcome)
+
+    if reason := _no_competitor(cohort):
+        event, titles = np.where(still_open, OPEN, ENDED), {ENDED: ended}
+        notes.insert(0, reason)
+    elif timed.sum() >= TIMED * had.sum():
+        event, hour = np.where(timed, OUTCOME, event), np.where(timed, times.outcome, hour)
+        titles = {OUTCOME: capitalised(label), ENDED: f"{ended} without it"}
+        if untimed := int((had & ~timed).sum()):
+            notes.append(f"For {count(untimed, 'stay')} the outcome has no time, and counts at the end.")
+        if late := int((timed & (times.outcome > times.end + 24)).sum()):
+            notes.append(
+                f"In {count(late, 'stay')} the outcome came after the end. They count as outcomes only."
+            )
+    else:
+        titles = {OUTCOME: f"{ended}: {label}", ENDED: f"{ended} without it"}
+        notes.insert(0, "The outcome has no time of its own, so it counts when the stay ends.")
+    if OUTCOME in titles and times.stated and is_death(cohort):
+        titles = {OUTCOME: capitalised(label), ENDED: "Discharged alive"}
+
+    if not (np.isfinite(times.end) & ~still_open).any():
+        told = OUTCOME in titles and timed.any() and timed.sum() >= TIMED * had.sum()
+        titles, last = ({OUTCOME: titles[OUTCOME]}, float(hour[timed].max())) if told else ({}, 0.0)
+        notes = ["The records don't say when stays ended, so only the outcome is shown."] if told else []
+    return FollowUp(hour, np.where(np.isnan(hour), UNKNOWN, event), titles, last, notes)
+
+
+def _no_competitor(cohort: Cohort) -> str:
+    """Why the outcome can't be drawn as competing with the end of the stay."""
+    if np.isnan(cohort.outcomes).all():
+        return "No outcome is recorded, so only the end of the stay is shown."
+    if isinstance(cohort.defined_outcome, Readmission):
+        return "A readmission comes after discharge, so only the end of the stay is shown."
+    if isinstance(cohort.defined_outcome, LongStay):
+        return "The outcome is the length of the stay, so only the end of the stay is shown."
+    return ""
+
+
+def _times(cohort: Cohort, still_open: np.ndarray) -> _Times:
+    patients, settings = cohort.patients, cohort.settings
+    end, outcome = patients.reindex(columns=["end_hour", "outcome_hour"]).to_numpy(float, na_value=np.nan).T
+    # An outcome that is read from the observations can be seen only as long as they last.
+    for reader in READERS if "outcome_hour" not in patients else ():
+        if (days := reader.stay_times(settings, patients)) is not None:
+            outcome = days["outcome_hour"].to_numpy() if cohort.task.outcome is None else outcome
+            return _Times(days["end_hour"].to_numpy(), outcome, True, np.inf, ["Times are in whole days."])
+
+    assumed = ~still_open & ~(end_given(cohort.records.table)[cohort.record_rows] | settings.simulated)
+    if not assumed.any():
+        return _Times(end, outcome, True, np.inf, [])
+    cut = _cut(end[assumed], cohort.records.settings.window)
+    note = f"The files give no end for {count(int(assumed.sum()), 'stay')}, which end at their last row."
+    stated = assumed.sum() <= (1 - TIMED) * (~still_open).sum()
+    return _Times(np.where(assumed & (end >= cut), np.inf, end), outcome, bool(stated), cut, [note])
+
+
+def _cut(ends: np.ndarray, window: float | None) -> float:
+    """The hour at which records were cut off, or stays are only known to outlast the window. Else infinity."""
+    if ends.min() == window:
+        return float(ends.min())
+    piled = ends > ends.max() - 1
+    return (
+        float(ends[piled].min())
+        if piled.all() or piled.sum() >= max(PILED * len(ends), FEWEST_PILED)
+        else np.inf
+    )
