@@ -23,6 +23,7 @@ NOUNS = {
     "by": "column",
     "same": "filter",
     "ranges": "filter",
+    "patterns": "number of patterns",
 }
 """What a notice calls the keys that aren't their own noun."""
 

@@ -40,6 +40,11 @@ PAGES = {
 MANAGING = ("Models", "Data")
 """The pages that are of use even when the chosen cohort or model is gone."""
 FOOTER = "For research and quality improvement. Not a medical device."
+STYLE = """<style>
+[data-testid="stMainBlockContainer"] { padding-inline: 2rem }
+[data-testid="stCaptionContainer"] { opacity: 0.78 }
+</style>"""
+"""What the theme has no setting for: room for the pictures, and small print with a contrast above 4.5."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,8 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
     cohort passes `mark=False`, and calls `simulated_mark` where it applies.
     """
     assets = app_folder() / "assets"
-    st.set_page_config(f"{title} · TEE4EHR", str(assets / "icon.svg"), "wide", initial_sidebar_state=230)
+    st.set_page_config(f"{title} · TEE4EHR", str(assets / "icon.svg"), "wide", initial_sidebar_state=200)
+    st.html(STYLE)
     withhold_exception_messages()
     user = access.admitted_user()
     workspace = Workspace(**vars(served_workspace()))
@@ -90,12 +96,14 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
     clear_abandoned_inputs(workspace)
     st.logo(str(assets / "logo.svg"), size="large", icon_image=str(assets / "icon.svg"))
     with st.sidebar:
-        with st.container(gap="xxsmall"):
-            for name in PAGES:
-                link(name)
+        links = st.container(gap="xxsmall")
         cohort = _pick_cohort(workspace)
         address.enter(cohort.name if cohort else None)
         model = _pick_model(workspace, cohort)
+        with links:
+            for name, (script, icon) in PAGES.items():
+                # The page's own link carries nothing, which `address` can tell from a browser that lags.
+                st.page_link(script, label=name, icon=icon, query_params={} if name == title else _carried())
         for job in running_jobs(workspace):
             if job.owner == user:
                 st.caption(f":material/hourglass_top: {literal(job.title)}")
@@ -117,9 +125,15 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
 
 
 def link(name: str, label: str | None = None, query: dict[str, str] | None = None) -> None:
-    """A link to one of `PAGES` that keeps the session, and so the selections."""
-    script, icon = PAGES[name]
-    st.page_link(script, label=label or name, icon=icon, query_params=query)
+    """A link to one of `PAGES` that keeps the session, and so the selections. In a new tab, it keeps the cohort
+    and the model."""
+    (script, icon), query = PAGES[name], query or {}
+    st.page_link(
+        script,
+        label=label or name,
+        icon=icon,
+        query_params=query if "cohort" in query else _carried() | query,
+    )
 
 
 def simulated_mark() -> None:
@@ -137,6 +151,11 @@ def offered_models(workspace: Workspace, cohort: Cohort) -> dict[str, Model]:
     """A model of simulated patients suits no real cohort."""
     models = catalog.models(workspace).items.items()
     return {name: model for name, model in models if cohort.settings.simulated or not model.card.simulated}
+
+
+def _carried() -> dict[str, str]:
+    found = (key for key in address.EVERYWHERE if not address.is_missing(key))
+    return {key: spelled for key in found if (spelled := address.named(key))}
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
