@@ -20,8 +20,8 @@ from tee4ehr.figures.margins import margins
 Part = dict[str, Any]
 
 # Fills are translucent, so that the theme's own ground and text show through in light and dark.
-THEIRS, THEIR_BAND = "#1B87C9", "rgba(27, 135, 201, 0.24)"
-REFERENCE, ALL_BAND = "rgba(0, 158, 115, 0.14)", "rgba(140, 140, 140, 0.25)"
+THEIRS, THEIR_BAND = "#1B87C9", "rgba(27, 135, 201, 0.28)"
+REFERENCE, ALL_BAND = "rgba(140, 140, 140, 0.17)", "rgba(140, 140, 140, 0.25)"
 BELOW, USUAL, ABOVE = "rgba(27, 135, 201, 0.7)", "rgba(140, 140, 140, 0.1)", "rgba(213, 94, 0, 0.7)"
 ACROSS, ROW, TITLE, TICKS, LEGEND = 3, 156, 22, 32, 28
 """Panels to a row, and the pixels of a row, of its title and its ticks, and of the legend."""
@@ -69,7 +69,7 @@ def course_figure(trajectories: Trajectories, future: bool = False, neighbor: in
         layout["annotations"].append(_heading(title, left + 0.01, top) | {"hovertext": plain(whole)})
         layout["shapes"] += _course_shapes(panel, hour, x, y)
     if any(panel.reference for panel in panels):
-        key = {"color": "rgba(0, 158, 115, 0.3)", "symbol": "square", "size": 12}
+        key = {"color": ALL_BAND, "symbol": "square", "size": 12}
         traces.append({"x": [None], "y": [None], "mode": "markers", "marker": key, "name": "Reference range"})
     size = {"height": tall + LEGEND, "margin": margins(left=4, right=4, bottom=LEGEND)}
     return go.Figure(

@@ -12,7 +12,7 @@ from tee4ehr.readers import READERS
 
 OPEN, OUTCOME, ENDED, UNKNOWN = 0, 1, 2, -1
 TIMED = 0.95
-"""The share of outcomes that must have a time for the rest to be counted at their stay's end."""
+"""The share of outcomes that must have a time, or of ends that must be stated, for the rest to go with them."""
 PILED, FEWEST_PILED = 0.02, 5
 """So many records that stop in the very last hour were cut there."""
 
@@ -100,12 +100,11 @@ def _times(cohort: Cohort, still_open: np.ndarray) -> _Times:
             return _Times(days["end_hour"].to_numpy(), outcome, True, np.inf, ["Times are in whole days."])
 
     assumed = ~still_open & ~(end_given(cohort.records.table)[cohort.record_rows] | settings.simulated)
-    if not assumed.any():
-        return _Times(end, outcome, True, np.inf, [])
-    cut = _cut(end[assumed], cohort.records.settings.window)
-    note = f"The files give no end for {count(int(assumed.sum()), 'stay')}, which end at their last row."
-    stated = assumed.sum() <= (1 - TIMED) * (~still_open).sum()
-    return _Times(np.where(assumed & (end >= cut), np.inf, end), outcome, bool(stated), cut, [note])
+    lines = [f"For {count(int(assumed.sum()), 'stay')} the files give no end, so the last row stands for it."]
+    if assumed.sum() <= (1 - TIMED) * (~still_open).sum():
+        return _Times(end, outcome, True, np.inf, lines if assumed.any() else [])
+    cut = _cut(end[~still_open], cohort.records.settings.window)
+    return _Times(np.where(assumed & (end >= cut), np.inf, end), outcome, False, cut, lines)
 
 
 def _cut(ends: np.ndarray, window: float | None) -> float:

@@ -10,35 +10,44 @@ from safetensors import safe_open
 from tee4ehr.model.config import SUMMARIES
 from tee4ehr.training.models import TREES, WEIGHTS, Model
 
-OF_VALUES = SUMMARIES.index("freshness")
-"""The summaries before this one describe a variable's values, and the rest how often it was measured."""
-SAME_PANEL = 0.75
+OF_LEVEL = [
+    SUMMARIES.index(name) for name in ("min", "max", "mean", "first", "last", "later mean", "recent mean")
+]
+REASSURING, SAME_PANEL = 0.3, 0.75
 
 
-def relevance(model: Model) -> np.ndarray:
-    """From 0 to 1, how much each of the model's variables says of the outcome among its training stays.
+def relevance(model: Model, places: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """From 0 to 1, how much these of the model's variables say of the outcome, at these normal scores.
 
-    That is how often its baseline trees split on the variable's values. A tree counts by the square of its leaves'
-    range, since the late ones fit little but noise. Without trees all variables count alike.
+    That is read from its baseline trees, which were fitted to its training stays: the squared steps in log-odds at
+    all splits on a variable's level. A value on the side of lower risk counts less, as a low urea does.
+    Without trees all variables count alike.
     """
-    return _relevance(model.folder / WEIGHTS, model.fingerprint, len(model.card.inputs.variables))
+    splits = _splits(model.folder / WEIGHTS, model.fingerprint, len(model.card.inputs.variables))
+    if splits.empty:
+        return np.ones(len(places))
+    variable, threshold, step = (splits[name].to_numpy() for name in ("variable", "threshold", "step"))
+    on = places[:, None] == variable
+    crossed = (scores[:, None] > threshold).astype(int) - (threshold < 0)
+    reassuring = ((on * crossed) @ step < 0) & np.isfinite(scores)
+    return on @ step**2 / np.bincount(variable, step**2).max() * np.where(reassuring, REASSURING**2, 1)
 
 
 @lru_cache(maxsize=16)
-def _relevance(weights: Path, fingerprint: str, variables: int) -> np.ndarray:
+def _splits(weights: Path, fingerprint: str, variables: int) -> pd.DataFrame:
+    """Each split's `variable` and `threshold`, and the `step` up from its left side to its right."""
     with safe_open(weights, framework="np") as file:
         if TREES + "roots" not in list(file.keys()):
-            return np.ones(variables)
-        roots, feature, left, right, value = (
-            file.get_tensor(TREES + name) for name in ("roots", "feature", "left", "right", "value")
+            return pd.DataFrame()
+        feature, threshold, left, right, value = (
+            file.get_tensor(TREES + name) for name in ("feature", "threshold", "left", "right", "value")
         )
-    fork = left != right
-    leaves = np.where(fork, np.nan, value)
-    reach = np.fmax.reduceat(leaves, roots) - np.fmin.reduceat(leaves, roots)
-    counted = fork & (feature < OF_VALUES * variables)
-    weight = (reach**2).repeat(np.diff(roots, append=len(fork)))
-    splits = np.bincount(feature[counted] % variables, weight[counted], variables)
-    return splits / splits.max() if splits.any() else np.ones(variables)
+    # A leaf is its own child, so every fork settles on the mean of its two sides.
+    while not np.array_equal(value, settled := (value[left] + value[right]) / 2):
+        value = settled
+    step = value[right] - value[left]
+    kept = (step != 0) & np.isin(feature // variables, OF_LEVEL) & np.isfinite(threshold)
+    return pd.DataFrame({"variable": feature % variables, "threshold": threshold, "step": step})[kept]
 
 
 def varied(weight: pd.Series, panel: pd.Series, quantity: pd.Series, most: int) -> list[int]:

@@ -170,6 +170,13 @@ def _is_child(answer: Answer) -> bool:
     return bool(pd.notna(age) and age / per_year(cohort, name) < ADULT)
 
 
+def _spread(found: Match | None) -> float:
+    """The width of the range that most inpatients lie in, in the variable's unit."""
+    if found is None or found.scale is None:
+        return np.nan
+    return (found.concept.usual[1] - found.concept.usual[0]) / found.scale.factor
+
+
 def _most_telling(
     answer: Answer,
     past: pd.DataFrame,
@@ -183,15 +190,15 @@ def _most_telling(
     if own.empty:
         return []
     low, high = np.array([references[index] or (np.nan, np.nan) for index in own.index]).T
-    outside, ever = (
-        (own["latest"] < low) | (own["latest"] > high),
-        (own["lowest"] < low) | (own["highest"] > high),
-    )
+    spread = [_spread(matches[index]) for index in own.index]
+    beyond = (2 * np.maximum(low - own["latest"], own["latest"] - high) / spread).clip(upper=3).fillna(0)
+    ever = (own["lowest"] < low) | (own["highest"] > high)
     unusual = own["score"].abs().fillna(0).clip(upper=2.5)
-    abnormal = np.select([outside, ever, np.isnan(low)], [1 + unusual, 0.5, 0.25 + unusual], 0.2)
+    cases = [beyond > 0, ever, np.isnan(low)]
+    abnormal = np.select(cases, [0.5 + unusual / 2 + beyond, 0.5, 0.25 + unusual], 0.2)
 
     place = patient.alignment(model).positions[own.index]
-    related = 0.2 + np.sqrt(np.where(place >= 0, relevance(model)[place], 0))
+    related = 0.3 + np.sqrt(relevance(model, place, own["score"].to_numpy()))
     measured = past[past["neighbor"] >= 0].groupby("variable")["neighbor"].nunique()
     measured = measured.reindex(own.index, fill_value=0)
     enough = measured >= min(FEWEST_FOR_BAND, len(answer.found))

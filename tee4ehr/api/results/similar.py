@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,17 @@ from tee4ehr.analysis.embeddings import stored_embeddings
 from tee4ehr.analysis.embeddings.maps import stored_maps
 from tee4ehr.analysis.grouping.subgroups import Outcomes
 from tee4ehr.analysis.patient.answer import Answer, interval
-from tee4ehr.analysis.patient.likeness import likeness
+from tee4ehr.analysis.patient.incidence import Incidence, incidence
+from tee4ehr.analysis.patient.likeness import likeness, traits
 from tee4ehr.analysis.patient.new_patient import place_on_map
+from tee4ehr.analysis.patient.trajectories import trajectories
 from tee4ehr.analysis.patient.trust import Trust, trust_of
-from tee4ehr.api.results import Drawings, StudyResult
+from tee4ehr.api.keywords import Several, several
+from tee4ehr.api.results import Drawings, StudyResult, standalone
 from tee4ehr.training.minimum_events import too_few
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +49,38 @@ class SimilarPatients(StudyResult):
     def why(self) -> pd.DataFrame:
         """For each row of `table`, the orders and the values that match and that differ."""
         return likeness(self.answer.pool, self.answer.patient, self.answer.found)
+
+    @cached_property
+    def traits(self) -> pd.DataFrame:
+        """The traits in which the neighbors are most like and unlike the patient, with a row for each neighbor."""
+        return traits(self.answer).table
+
+    def course(self, variables: Several = None) -> pd.DataFrame:
+        """By hour, the neighbors' median and quartiles of the `variables`, or of those that matter most."""
+        return trajectories(self.answer, several(variables)).table
+
+    def course_figure(
+        self, variables: Several = None, *, future: bool = False, neighbor: int | None = None
+    ) -> "Figure":
+        """The patient's values over `course`. `future` adds their later ones, and `neighbor` a row of `table`."""
+        from tee4ehr.figures.similar import course_figure
+
+        drawn = course_figure(trajectories(self.answer, several(variables)), future, neighbor)
+        return standalone(drawn, simulated=self.simulated)
+
+    @property
+    def incidence(self) -> pd.DataFrame:
+        """By day, the shares that had the outcome and that left without it, of the neighbors and of everyone."""
+        return self._incidence.table.assign(title=self._incidence.table["event"].map(self._incidence.titles))
+
+    @property
+    def incidence_notes(self) -> list[str]:
+        """How to read `incidence`, or why it is empty."""
+        return [self._incidence.reason] if self._incidence.reason else self._incidence.notes
+
+    @cached_property
+    def _incidence(self) -> Incidence:
+        return incidence(self.answer)
 
     @cached_property
     def trust(self) -> Trust | None:
@@ -126,8 +164,15 @@ class SimilarPatients(StudyResult):
 
     def _drawings(self) -> Drawings:
         from tee4ehr.figures.neighbors import neighbors_figure
+        from tee4ehr.figures.similar import course_figure, incidence_figure, traits_figure
 
-        return {"orders": lambda: neighbors_figure(self.answer)[0]} if len(self.table) else {}
+        drawings: Drawings = {
+            "orders": lambda: neighbors_figure(self.answer)[0],
+            "course": lambda: course_figure(trajectories(self.answer)),
+            "incidence": lambda: incidence_figure(self._incidence),
+            "traits": lambda: traits_figure(traits(self.answer)),
+        }
+        return drawings if len(self.table) else {}
 
 
 def as_of(hour: float | None) -> str:
