@@ -1,4 +1,4 @@
-"""Home: what is loaded, what is worth a look, and a tour. `streamlit run` also imports it, for `app`."""
+"""Home: what is loaded, and three pictures that lead to their pages. `streamlit run` also imports it, for `app`."""
 
 if __name__ == "__main__":
     from tee4ehr.ui import home
@@ -7,8 +7,7 @@ if __name__ == "__main__":
     page = start_page("Home", heading="TEE4EHR")
 
     home.what_is_loaded(page)
-    home.worth_a_look(page)
-    home.tour(page)
+    home.pictures(page)
     home.planted_truths(page)
 else:
     import streamlit as st

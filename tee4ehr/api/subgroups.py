@@ -1,13 +1,13 @@
 """A cohort's saved subgroups, by name. The pages show the same ones."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from drift.errors import InputError, Option
 from tee4ehr.analysis.grouping import combined, from_conditions, from_ids, overlaps
-from tee4ehr.analysis.grouping.subgroups import Subgroup, doubt_notes
+from tee4ehr.analysis.grouping.subgroups import Subgroup, doubt_notes, free_name
 from tee4ehr.analysis.subgroup_store import SavedSubgroups
 from tee4ehr.api.keywords import Several, several, stay_id
 from tee4ehr.display import Display, Displayed
@@ -45,7 +45,9 @@ class SubgroupList(Displayed):
 
     def combine(self, first: str, how: str, second: str, name: str = "") -> "SubgroupList":
         """Saves the stays in both (`and`), in either (`or`), or in the first only (`not`)."""
-        self.saved.add(combined(self[first], how, self[second], name))
+        group = combined(self[first], how, self[second], name)
+        taken = (other.name for other in self.saved.all().values())
+        self.saved.add(replace(group, name=name or free_name(group.name, taken)))
         return self
 
     def rename(self, name: str, new_name: str) -> "SubgroupList":

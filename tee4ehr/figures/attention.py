@@ -1,6 +1,7 @@
 """Matrices of panels: two subgroups side by side with their difference (the paper's Figure 2), and the checks."""
 
 from collections.abc import Sequence
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,8 @@ from tee4ehr.figures.names import shortened
 DOMAINS = ((0.0, 0.27), (0.29, 0.56), (0.68, 0.95))
 HALVES = ((0.0, 0.4), (0.54, 0.94))
 FADED = 0.25
-LONGEST_TITLE = 26
+LONGEST_TITLE, TITLE_LETTERS, LINE = 52, 17, 16
+"""A title wraps to what fits above a matrix in a window of 1,024 pixels. A line's height is in pixels."""
 NAMES, SLANTED_NAMES = 185, 134
 """Room for the panels' names beside and below a matrix, in pixels."""
 INTERACTION = ("Attention (I): share of pairs", "{:.0%} of pairs", (SEQUENTIAL, ".0%", False))
@@ -67,7 +69,9 @@ def _noted(figure: go.Figure, *, repeats: bool) -> go.Figure:
     """A figure of I travels, so it says for itself how the attention came about."""
     text, font = (GUIDED, {"color": GREY}) if repeats else (f"<b>{NOT_REPEATED}</b>", {"color": VERMILION})
     place = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": 6 - NAMES, "yref": "paper", "y": 1}
-    figure.add_annotation(text=text, font=font, **place, yanchor="bottom", yshift=22, showarrow=False)
+    figure.add_annotation(
+        text=text, font=font, **place, yanchor="bottom", yshift=figure.layout.margin.t, showarrow=False
+    )
     return figure.update_layout(height=figure.layout.height + 22, margin_t=figure.layout.margin.t + 22)
 
 
@@ -92,7 +96,9 @@ def _comparison(
     # A count of nearly none is a finding if the other side has many. A share of nearly none is not.
     first, second = found.few
     faded = [first, second, first & second if measure is found.frequency else first | second]
-    titles = [*_told_apart(*found.names), "First minus second"]
+    names = [*shortened(found.names, LONGEST_TITLE), "First minus second"]
+    wrapped = [[name] if len(name) <= TITLE_LETTERS + 1 else wrap(name, TITLE_LETTERS) for name in names]
+    titles = [" <br>".join(map(plain, lines)) for lines in wrapped]
 
     def reading(panel: int, later: int, earlier: int) -> str:
         value, low, high = (
@@ -107,7 +113,8 @@ def _comparison(
         )
         return f"<b>{value:{pattern}} {unit}</b> (95%: {low:{pattern}} to {high:{pattern}}){people}{sure}"
 
-    figure, cells = _frame(found.patterns, words), range(len(found.patterns))
+    figure = _frame(found.patterns, words, title_lines=max(map(len, wrapped)))
+    cells = range(len(found.patterns))
     for panel, matrix in enumerate(measure.value):
         readings = [[reading(panel, later, earlier) for earlier in cells] for later in cells]
         scale = "coloraxis2" if panel == 2 else "coloraxis"
@@ -132,19 +139,14 @@ def _comparison(
     )
 
 
-def _told_apart(first: str, second: str) -> list[str]:
-    """Two long names that begin alike are shown by their ends."""
-    titles = [clipped(name, LONGEST_TITLE) for name in (first, second)]
-    if titles[0] != titles[1] or first == second:
-        return titles
-    return [clipped(f"…{name[1 - LONGEST_TITLE :]}", LONGEST_TITLE) for name in (first, second)]
-
-
-def _frame(patterns: Sequence[Pattern], words: Words, row_height: int = 23) -> go.Figure:
+def _frame(
+    patterns: Sequence[Pattern], words: Words, row_height: int = 23, title_lines: int = 1
+) -> go.Figure:
+    top = 6 + LINE * title_lines
     figure = go.Figure(
         layout={
-            "height": 22 + SLANTED_NAMES + row_height * max(len(patterns), 6),
-            "margin": margins(left=NAMES, right=20, top=22, bottom=SLANTED_NAMES),
+            "height": top + SLANTED_NAMES + row_height * max(len(patterns), 6),
+            "margin": margins(left=NAMES, right=20, top=top, bottom=SLANTED_NAMES),
             "showlegend": False,
             "hovermode": "closest",
             "yaxis": _axis(patterns, 27) | {"range": (len(patterns) + 0.5, 0.5)},
@@ -194,7 +196,8 @@ def _matrix(
         "domain": domain,
         "range": (0.5, len(patterns) + 0.5),
         "anchor": "y",
-        "tickangle": -60,
+        "tickangle": -70,
+        "tickfont": {"size": 11 if len(patterns) <= 12 else 8},
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle, product
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,16 @@ from natsort import natsorted
 
 from drift.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
 from drift.text import capitalised
+from tee4ehr.analysis.grouping.stay_means import StayMeans
 from tee4ehr.analysis.grouping.subgroups import EVERYONE_ELSE, Subgroup
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.words import words_for
 
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW)
-UNKNOWN = "Not recorded"
+CIRCLE, RING = 0, 100
+SYMBOLS = tuple(dict.fromkeys([CIRCLE, 2, 5, 1, 3, 17, 6, 4, *range(25), *range(101, 125)]))
+"""Plotly's numbers, the plainest first: circle, diamond, triangle, square, cross, star."""
+UNKNOWN, SUBGROUPS = "Not recorded", "Subgroup"
 NOT_COLOURS = ("patient_id", "person_id", "outcome")
 
 
@@ -23,6 +28,7 @@ class Level:
     name: str
     colour: str
     members: np.ndarray  # (n,) bool
+    symbol: int = CIRCLE
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,8 @@ class Colouring:
     levels: Sequence[Level]
     values: np.ndarray | None = None
     number_format: str = ".4~g"
+    note: str = ""
+    """What the values are."""
 
 
 def column_titles(results: Prepared) -> dict[str, str]:
@@ -67,9 +75,29 @@ def by_patient_column(results: Prepared, name: str) -> Colouring:
     )
 
 
+def by_value(results: Prepared, read: StayMeans, variable: int) -> Colouring:
+    """Each stay's mean of a lab or vital. `read` is of the stays and hours that the model reads."""
+    cohort, means = results.cohort, read.means(variable)
+    measured, words, until = (
+        cohort.settings.variables[variable],
+        words_for(cohort),
+        results.model.horizon(cohort),
+    )
+    span = f"by hour {until:g}" if until is not None and np.isfinite(until) else f"in the whole {words.stay}"
+    ordered, lacking = read.recorded(variable), np.isnan(means)
+    levels = [
+        Level("Not measured", GREY, lacking & ~ordered, RING),
+        Level("No result known", GREY, lacking & ordered, RING + 2),
+    ]
+    title = f"Mean {measured.title}" + f" ({measured.unit})" * bool(measured.unit)
+    return Colouring(
+        title, levels, means, note=f"Colour is each {words.stay}'s mean of the results known {span}."
+    )
+
+
 def by_outcome(outcomes: np.ndarray, label: str) -> Colouring:
     levels = [
-        Level(UNKNOWN, GREY, np.isnan(outcomes)),
+        Level(UNKNOWN, GREY, np.isnan(outcomes), RING),
         Level("No", SKY, outcomes == 0),
         Level("Yes", VERMILION, outcomes == 1),
     ]
@@ -77,21 +105,23 @@ def by_outcome(outcomes: np.ndarray, label: str) -> Colouring:
 
 
 def by_risk(risk: np.ndarray) -> Colouring:
-    return Colouring("Predicted risk", [Level(UNKNOWN, GREY, np.isnan(risk))], risk, ".0%")
+    return Colouring("Predicted risk", [Level(UNKNOWN, GREY, np.isnan(risk), RING)], risk, ".0%")
 
 
 def by_subgroup(rows: np.ndarray, groups: Sequence[Subgroup]) -> Colouring:
+    """Once the colours are spent, they come again in another shape."""
+    looks = cycle(product(SYMBOLS, COLOURS))
     levels = [
-        Level(group.name, COLOURS[number % len(COLOURS)], np.isin(rows, group.rows))
-        for number, group in enumerate(groups)
+        Level(group.name, colour, np.isin(rows, group.rows), symbol)
+        for group, (symbol, colour) in zip(groups, looks, strict=False)
     ]
     rest = ~np.any([np.zeros(len(rows), dtype=bool), *(level.members for level in levels)], axis=0)
-    return Colouring("Subgroup", [Level(EVERYONE_ELSE, GREY, rest), *levels])
+    return Colouring(SUBGROUPS, [Level(EVERYONE_ELSE, GREY, rest), *levels])
 
 
 def by_column(column: pd.Series, title: str) -> Colouring:
     """Dates and numbers with many values go on a scale. Of other values, the commonest get a colour each."""
-    unknown = Level(UNKNOWN, GREY, column.isna().to_numpy())
+    unknown = Level(UNKNOWN, GREY, column.isna().to_numpy(), RING)
     if pd.api.types.is_datetime64_any_dtype(column):
         years = column.dt.year + (column.dt.day_of_year - 1) / 366
         return Colouring(title, [unknown], years.to_numpy(dtype=float, na_value=np.nan), ".1f")

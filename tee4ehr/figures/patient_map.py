@@ -4,11 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 from pandas.api.extensions import ExtensionArray
+from plotly.colors import get_colorscale, make_colorscale
 
 from drift.style import BLUE, GREY, SEQUENTIAL, VERMILION, clipped, plain
 from drift.text import capitalised
@@ -16,12 +18,16 @@ from tee4ehr.analysis.embeddings.maps import FIRST_METHOD, sample_of
 from tee4ehr.analysis.grouping.subgroups import Subgroup
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.words import CLINICAL, Words, words_for
-from tee4ehr.figures.colouring import Colouring
+from tee4ehr.figures.colouring import CIRCLE, Colouring, Level
+from tee4ehr.figures.map_labels import label_groups
 from tee4ehr.figures.margins import margins
+from tee4ehr.figures.names import shortened
 
 MOST_WITHOUT_WEBGL = 5000
 """Up to this many dots are drawn as SVG, which every browser can do."""
 ALWAYS_DRAWN = 100
+SHADES = make_colorscale([colour for _, colour in get_colorscale(SEQUENTIAL)[2:]])
+"""Without the darkest end, whose dots are lost on a dark page."""
 HOVER = {"train": "The model was trained on it", "val": "Used to tune the model"}
 
 
@@ -64,49 +70,67 @@ class Dots:
     def drawn(self, members: np.ndarray) -> np.ndarray:
         return members if members.sum() <= ALWAYS_DRAWN else members & self.sample
 
-    def trace(self, members: np.ndarray, detail: str = "", **style: Any) -> go.Scatter | go.Scattergl:
-        members = self.drawn(members)
+    def trace(self, members: np.ndarray, **style: Any) -> go.Scatter | go.Scattergl:
+        return self.dots(np.flatnonzero(self.drawn(members)), **style)
+
+    def dots(self, order: np.ndarray, details: Sequence[str] = (), **style: Any) -> go.Scatter | go.Scattergl:
+        """The stays at these positions, the last on top. Each may have a line of `details` in its label."""
         kind = go.Scattergl if self.webgl and len(self.rows) > MOST_WITHOUT_WEBGL else go.Scatter
-        labels = zip(self.ids[members], self.notes[members], strict=True)
+        labels = zip_longest(map(plain, self.ids[order]), self.notes[order], details)
         return kind(
-            x=self.places[members, 0],
-            y=self.places[members, 1],
-            customdata=self.rows[members],
-            text=np.array([plain(name) + (note and f"<br>{note}") for name, note in labels], dtype=object),
-            hovertemplate=f"{capitalised(self.words.patient)} %{{text}}{detail}<extra></extra>",
+            x=self.places[order, 0],
+            y=self.places[order, 1],
+            customdata=self.rows[order],
+            text=np.array(["<br>".join(filter(None, lines)) for lines in labels], dtype=object),
+            hovertemplate=f"{capitalised(self.words.patient)} %{{text}}<extra></extra>",
             mode="markers",
             **style,
         )
 
 
-def patient_map(dots: Dots, colouring: Colouring, outlined: Sequence[Subgroup] = ()) -> go.Figure:
-    figure = _canvas(height=505)
-    marker = {"size": float(np.clip(420 / np.sqrt(len(dots.rows)), 3, 9)), "opacity": 0.8}
-    title = clipped(colouring.title, 40)
-    for level in colouring.levels:
-        if count := int(level.members.sum()):
-            name = clipped(level.name, 30)
-            style = {"name": f"{name} ({count:,})", "marker": marker | {"color": level.colour}}
-            figure.add_trace(dots.trace(level.members, f"<br>{title}: {name}", **style))
-    if colouring.values is not None and (known := np.isfinite(colouring.values)).any():
-        values = colouring.values[known]
-        low, high = np.percentile(values, [1, 99])  # a few impossible values would flatten the scale
-        bar = {
-            "title": {"text": title, "side": "right"},
-            "tickformat": colouring.number_format,
-            "thickness": 12,
-            "len": 0.75,
-        }
-        shades = colouring.values[dots.drawn(known)]
-        scale = {"color": shades, "colorscale": SEQUENTIAL, "cmin": low, "cmax": high, "colorbar": bar}
-        detail = f"<br>{title}: %{{marker.color:{colouring.number_format}}}"
-        figure.add_trace(dots.trace(known, detail, marker=marker | scale, showlegend=False))
-    for group in outlined:
-        _outline(figure, group)
-    figure.update_traces(unselected_marker_opacity=0.25)
-    entries = sum(level.members.any() for level in colouring.levels)
-    room = margins(right=0 if colouring.values is None else 85, bottom=25 + 21 * math.ceil(entries / 2))
-    return figure.update_layout(dragmode="lasso", legend_title_text=title + ":", margin=room)
+def patient_map(
+    dots: Dots,
+    colouring: Colouring,
+    subgroups: Sequence[Subgroup] = (),
+    clusters: Sequence[Subgroup] = (),
+    selected: Subgroup | None = None,
+    height: int = 505,
+) -> go.Figure:
+    """Both kinds of group are labelled in place, and the stays that aren't `selected` fade.
+
+    All stays are one trace, in a random order, so that no level is painted over another. The legend is only a key.
+    """
+    figure, title = _canvas(height), clipped(colouring.title, 40)
+    levels = [level for level in colouring.levels if level.members.any()]
+    order, marker, details = _painted(dots, colouring, levels)
+    marker["size"] = float(np.clip(0.83 * height / np.sqrt(len(dots.rows)), 3, 9))
+    marker["opacity"] = (
+        0.8 if selected is None else np.where(np.isin(dots.rows[order], selected.rows), 0.9, 0.12)
+    )
+    figure.add_trace(
+        dots.dots(order, details, marker=marker, showlegend=False, unselected_marker_opacity=0.2)
+    )
+
+    key = {"x": [None], "y": [None], "customdata": [], "mode": "markers", "hoverinfo": "skip"}
+    for level, name in zip(levels, shortened([level.name for level in levels], 24), strict=True):
+        look = {"color": level.colour, "symbol": level.symbol}
+        figure.add_scatter(**key, name=f"{plain(name)} ({level.members.sum():,})", marker=look)
+    if span := _span(colouring):
+        bar = {"title": {"text": title, "side": "right"}, "tickformat": colouring.number_format}
+        scale = {"color": span[:1], "colorscale": SHADES, "cmin": span[0], "cmax": span[1]}
+        figure.add_scatter(
+            **key, marker=scale | {"colorbar": bar | {"thickness": 12, "len": 0.75}}, showlegend=False
+        )
+
+    below = 0 if not levels else 25 + 21 * math.ceil(len(levels) / 2)
+    figure.update_layout(
+        height=height + max(below - 67, 0),
+        dragmode="lasso",
+        legend={"title_text": "" if span else f"{title}:", "itemclick": False, "itemdoubleclick": False},
+        margin=margins(right=85 if span else 0, bottom=below),
+    )
+    label_groups(figure, dots.places, dots.rows, subgroups, clusters)
+    return figure
 
 
 def locator(dots: Dots, row: int, neighbors: Sequence[int]) -> go.Figure:
@@ -150,18 +174,44 @@ def _canvas(height: int) -> go.Figure:
     )
 
 
-def _outline(figure: go.Figure, group: Subgroup) -> None:
-    if group.outline is None:
-        return
-    x, y = group.outline.x, group.outline.y
-    path = "M" + "L".join(f"{a:.3f},{b:.3f}" for a, b in zip(x, y, strict=True)) + "Z"
-    figure.add_shape(type="path", path=path, line={"color": GREY, "width": 2})
-    figure.add_annotation(
-        x=(min(x) + max(x)) / 2,
-        y=max(y),
-        text=clipped(group.name, 24),
-        showarrow=False,
-        bgcolor="#333333",
-        font={"color": "white"},
-        borderpad=3,
-    )
+def _span(colouring: Colouring) -> tuple[float, float] | None:
+    """The ends of the scale. A few impossible values would flatten it."""
+    if colouring.values is None or not (known := np.isfinite(colouring.values)).any():
+        return None
+    values = colouring.values[known]
+    low, high = np.percentile(values, [1, 99])
+    low, high = (low, high) if low < high else (values.min(), values.max())
+    return float(low), float(high if low < high else low + 1)
+
+
+def _painted(
+    dots: Dots, colouring: Colouring, levels: Sequence[Level]
+) -> tuple[np.ndarray, dict[str, Any], list[str]]:
+    """The dots' positions in a seeded random order, their looks, and their colours in words.
+
+    One scale holds all colours: level n is at n, and the values lie between the two numbers after the last level.
+    """
+    parts = [np.flatnonzero(dots.drawn(level.members)) for level in levels]
+    sizes, title = list(map(len, parts)), clipped(colouring.title, 40)
+    shades = np.repeat(np.arange(len(levels), dtype=float), sizes)
+    symbols = np.repeat([level.symbol for level in levels], sizes).astype(int)
+    details = np.repeat([f"{title}: {clipped(level.name, 40)}" for level in levels], sizes).tolist()
+    stops = [(number + side, level.colour) for number, level in enumerate(levels) for side in (-0.5, 0.5)]
+    stops = stops or [(-0.5, GREY)]
+    if colouring.values is not None and (span := _span(colouring)):
+        parts.append(np.flatnonzero(dots.drawn(np.isfinite(colouring.values))))
+        values = colouring.values[parts[-1]]
+        shades = np.append(shades, np.interp(values, span, (len(levels), len(levels) + 1)))
+        symbols = np.append(symbols, np.full(len(values), CIRCLE))
+        spelling = colouring.number_format.replace("~", "")
+        details += [f"{title}: {value:{spelling}}" for value in values]
+        stops += [(len(levels) + step, colour) for step, colour in SHADES]
+    shuffled, top = np.random.default_rng(0).permutation(len(shades)), stops[-1][0]
+    marker = {
+        "color": shades[shuffled].astype(np.float32),
+        "colorscale": [((stop + 0.5) / (top + 0.5), colour) for stop, colour in stops],
+        "cmin": -0.5,
+        "cmax": top,
+        "symbol": symbols[shuffled] if symbols.any() else CIRCLE,
+    }
+    return np.concatenate(parts)[shuffled], marker, [details[each] for each in shuffled]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tee4ehr.analysis.grouping.subgroups import suggested_pair
-from tee4ehr.analysis.highlights import highlights, ordering_highlight, risk_highlight
+from tee4ehr.analysis.highlights import ordering_highlight, risk_highlight
 from tee4ehr.analysis.prepare import stored_prepared
 from tee4ehr.training.models import load_model
 from tee4ehr.workspace import Workspace
@@ -25,8 +25,7 @@ def test_risk_counts_only_stays_that_the_model_never_saw(results):
     held_out, outcomes = results.roles[rows] == "test", results.cohort.outcomes[rows]
     fifth, deaths = held_out.sum() // 5, int(outcomes[held_out].sum())
     right_if_held_out = risk_highlight(with_risk(results, np.where(held_out, outcomes, 1 - outcomes)))
-    assert f"{min(deaths, fifth)} of the {fifth} with the highest" in right_if_held_out.text
-    assert f"and 0 of the {fifth} with the lowest" in right_if_held_out.text
+    assert f"{min(deaths, fifth)} and 0 of {fifth} unseen" in right_if_held_out.text
 
 
 def test_a_model_without_risk_gives_no_risk_highlight(results):
@@ -41,13 +40,5 @@ def test_ordering_names_a_planted_sequence_earlier_panel_first(results):
     )
     pairs.loc[planted, "pairs"] += 100_000
     found = ordering_highlight(replace(results, attention=replace(results.attention, pairs=pairs)))
-    assert found.headline == f"{patterns[earlier].short}, then {patterns[later].short}"
-
-
-def test_three_are_shown_with_or_without_a_drift_result(results):
-    def topics(workspace, results_):
-        return [highlight.topic for highlight in highlights(workspace, results.cohort, results_)]
-
-    assert topics(Workspace.demo(), results) == ["risk", "ordering", "drift"]
-    assert topics(Workspace(None), results) == ["risk", "ordering", "neighbors"]
-    assert topics(Workspace.demo(), None) == []
+    assert found.headline.endswith(f": {patterns[earlier].short}, then {patterns[later].short}")
+    assert found.cell == (later, earlier)

@@ -71,8 +71,8 @@ def test_a_large_map_is_fitted_on_a_sample_and_a_loop_takes_everyone_inside(monk
     np.testing.assert_array_equal(places, places[sample][nearest])
 
     dots = Dots(places, rows, np.full(900, ""), np.full(900, ""))
-    (trace,) = patient_map(dots, by_risk(rows / 900)).data
-    np.testing.assert_array_equal(trace.customdata, rows[sample])
+    trace = patient_map(dots, by_risk(rows / 900)).data[0]
+    np.testing.assert_array_equal(np.sort(trace.customdata), rows[sample])
     assert "150 of the 900" in dots.sample_note
     hull = places[sample & (kind == 0)].astype(float)
     x, y = (hull.mean(axis=0) + 1.05 * (hull[ConvexHull(hull).vertices] - hull.mean(axis=0))).T

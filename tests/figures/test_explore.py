@@ -61,13 +61,62 @@ COLUMNS = {
 def test_every_stay_is_one_dot_that_carries_its_row(colouring):
     figure = patient_map(DOTS, colouring, [Subgroup("<i>", ROWS, Outline("map", (0, 1, 2), (0, 2, 0)))])
     assert sorted(row for trace in figure.data for row in trace.customdata) == ROWS.tolist()
-    assert all(np.array_equal(trace.x, trace.customdata) for trace in figure.data)
+    assert np.array_equal(figure.data[0].x, figure.data[0].customdata)
     assert "<i>" not in str(figure.to_dict())
 
 
 def test_the_legend_counts_each_outcome():
     figure = patient_map(DOTS, by_outcome(np.array([1, np.nan] + [0] * 10), "died"))
-    assert [trace.name for trace in figure.data] == ["Not recorded (1)", "No (10)", "Yes (1)"]
+    assert [trace.name for trace in figure.data[1:]] == ["Not recorded (1)", "No (10)", "Yes (1)"]
+    assert (figure.layout.legend.itemclick, figure.layout.legend.itemdoubleclick) == (False, False)
+
+
+def painted(figure):
+    """Each dot's colour, where the scale has a step of its own for it."""
+    marker = figure.data[0].marker
+    stops, colours = zip(*marker.colorscale, strict=True)
+    return np.array(colours)[
+        np.searchsorted(stops, (marker.color - marker.cmin) / (marker.cmax - marker.cmin))
+    ]
+
+
+def line_of(count):
+    rows, blank = np.arange(count), np.full(count, "", dtype=object)
+    return Dots(np.column_stack([rows, rows]), rows, blank, blank)
+
+
+def test_the_dots_on_top_are_a_fair_sample_in_their_legends_colours():
+    sex = pd.Series(["F"] * 920 + ["M"] * 1080)
+    figure, again = (patient_map(line_of(2000), by_column(sex, "Sex")) for _ in range(2))
+    dots, women, men = figure.data
+    assert np.array_equal(dots.customdata, again.data[0].customdata)
+    assert (sex[dots.customdata[-400:]] == "F").mean() == pytest.approx(0.46, abs=0.07)
+    wanted = sex[dots.customdata].map({"F": women.marker.color, "M": men.marker.color})
+    assert painted(figure).tolist() == wanted.tolist()
+
+
+def test_no_two_of_many_subgroups_look_alike_and_their_labels_keep_apart():
+    groups = [Subgroup(f"Group {n}", np.array([n, 99])) for n in range(30)]
+    figure = patient_map(line_of(100), by_subgroup(np.arange(100), groups), groups[:8])
+    looks = {trace.name: (trace.marker.color, trace.marker.symbol) for trace in figure.data[1:]}
+    assert len(set(looks.values())) == 31
+    dots = figure.data[0]
+    for text, *look in zip(dots.text, painted(figure), dots.marker.symbol, strict=True):
+        assert tuple(look) == looks.get(f"{text.removeprefix('Subgroup: ')} (2)", looks["Everyone else (69)"])
+    heights = sorted(
+        each.y / 99 * (figure.layout.height - figure.layout.margin.b) - each.ay
+        for each in figure.layout.annotations
+    )
+    assert len(heights) == 8 and np.diff(heights).min() >= 20
+
+
+def test_long_group_names_wrap_whole_above_their_matrices():
+    names = ("Admitted to the medical unit before 2020", "Admitted to the medical unit after 2020")
+    titles = [
+        each.text[3:-4] for each in frequency_figure(replace(FOUND, names=names)).layout.annotations[2:4]
+    ]
+    assert tuple(title.replace("<br>", "") for title in titles) == names
+    assert max(len(line) for title in titles for line in title.split(" <br>")) <= 17
 
 
 def test_the_locator_marks_the_patient_and_the_neighbors():
@@ -97,13 +146,13 @@ def test_a_cell_without_pairs_is_crossed_out_and_not_zero():
 
 
 def test_without_webgl_a_large_map_is_thinned_and_keeps_its_colours():
-    rows = np.arange(12_000)
-    blank = np.full(len(rows), "", dtype=object)
-    many = Dots(np.column_stack([rows, rows]), rows, blank, blank)
+    rows, many = np.arange(12_000), line_of(12_000)
     assert patient_map(many, by_risk(rows / 12_000)).data[0].type == "scattergl"
-    (trace,) = patient_map(replace(many, webgl=False), by_risk(rows / 12_000)).data
+    trace, _ = patient_map(replace(many, webgl=False), by_risk(rows / 12_000)).data
     assert (trace.type, len(trace.x)) == ("scatter", 4000)
-    np.testing.assert_allclose(trace.marker.color, trace.customdata / 12_000)
+    np.testing.assert_allclose(
+        trace.marker.color, np.interp(trace.customdata, (120, 11_880), (0, 1)), atol=1e-3
+    )
 
 
 def test_a_raster_puts_each_lab_at_its_hour_and_sets_the_shared_ones_apart():

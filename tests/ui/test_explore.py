@@ -29,7 +29,7 @@ def test_the_pages_offer_what_is_missing_and_need_no_outcome(visit):
     assert visit("Attention").selectbox(key="first").value == "high"
     assert visit("Similar patients").subheader[0].value.startswith("Pattern similarity 0.")
     app = visit("Patient map")
-    assert "trained on the outcome** of other stays" in app.main.caption[0].value
+    assert "trained on the outcome** of other stays" in app.main.caption[0].help
     app.selectbox(key="method").set_value("umap").run()
     assert app.button(key="umap").label == "Draw the UMAP map"
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, compress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -11,13 +12,14 @@ import pandas as pd
 
 from drift.errors import InputError
 from drift.tables import Filter
+from drift.text import capitalised, count, listed
 from tee4ehr.analysis.grouping.describing import column_title
 from tee4ehr.analysis.grouping.subgroups import (
     EVERYONE_ELSE,
-    LONGEST_NAME,
     Subgroup,
     doubt,
     everyone_else,
+    fitting_name,
     suggested_pair,
 )
 from tee4ehr.analysis.prepare import Prepared
@@ -30,6 +32,11 @@ COMBINATIONS: dict[str, tuple[str, Callable[[np.ndarray, np.ndarray], np.ndarray
     "and": ("In both {} and {}", np.intersect1d),
     "or": ("In {} or {}", np.union1d),
     "not": ("In {} but not in {}", np.setdiff1d),
+}
+UNNAMED = {
+    "and": "In both of two subgroups",
+    "or": "In either of two subgroups",
+    "not": "In one subgroup but not another",
 }
 ID_COLUMNS = ("patient_id", "person_id")
 
@@ -47,7 +54,9 @@ def from_filters(cohort: Cohort, filters: Sequence[Filter], name: str = "") -> S
     origin = " and ".join(_in_words(cohort, each) for each in filters)
     if not len(rows):
         raise InputError(f"No stay meets this: {origin}.")
-    return Subgroup(name or origin[:LONGEST_NAME], rows, origin=origin)
+    columns = listed(list(dict.fromkeys(column_title(cohort, each.column) for each in filters)))
+    usual = fitting_name(origin, f"Filtered by {columns}", f"Filtered by {count(len(filters), 'condition')}")
+    return Subgroup(name or usual, rows, origin=origin)
 
 
 def from_conditions(cohort: Cohort, conditions: Sequence[str], name: str = "") -> Subgroup:
@@ -120,13 +129,20 @@ def combined(first: Subgroup, how: str, second: Subgroup, name: str = "") -> Sub
     if how not in COMBINATIONS:
         raise InputError(f"Combine subgroups with one of: {', '.join(COMBINATIONS)}.")
     wording, combine = COMBINATIONS[how]
+    names = _bracketed(first), _bracketed(second)
     return Subgroup(
-        name or f"{first.name} {how} {second.name}"[:LONGEST_NAME],
+        name or fitting_name(f" {how} ".join(names), UNNAMED[how]),
         combine(first.rows, second.rows),
-        origin=wording.format(first.name, second.name),
+        origin=wording.format(*names),
         descriptive=first.descriptive or second.descriptive,
         verdict=doubt(first, second),
     )
+
+
+def complement(group: Subgroup, results: Prepared) -> Subgroup:
+    """Everyone else, under a name that can be kept."""
+    name = fitting_name(f"Not {_bracketed(group)}", "Outside one subgroup")
+    return replace(everyone_else(group, results.embeddings), name=name)
 
 
 def overlaps(groups: Sequence[Subgroup]) -> pd.DataFrame:
@@ -135,6 +151,20 @@ def overlaps(groups: Sequence[Subgroup]) -> pd.DataFrame:
     return pd.DataFrame([pair for pair in pairs if pair[2]], columns=["first", "second", "in_both"])
 
 
+def outcome_words(cohort: Cohort) -> dict[float | None, str]:
+    label = cohort.settings.outcome_label
+    return {1: capitalised(label), 0: f"Not “{label}”", None: "Outcome unknown"}
+
+
+def _bracketed(group: Subgroup) -> str:
+    """So that a name which joins others is read as one."""
+    return f"({group.name})" if COMBINATIONS.keys() & group.name.casefold().split() else group.name
+
+
 def _in_words(cohort: Cohort, condition: Filter) -> str:
+    if condition.column == "outcome":
+        words = outcome_words(cohort)
+        met = condition.met(pd.DataFrame({"outcome": pd.Series(list(words), dtype=float)}))
+        return " or ".join(compress(words.values(), met)) or condition.text("outcome")
     title = column_title(cohort, condition.column)
     return f"{title} in a list" if condition.column in ID_COLUMNS else condition.text(title)

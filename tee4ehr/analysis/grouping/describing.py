@@ -1,6 +1,6 @@
 """Who is in two subgroups: a Table 1, outcome rates, ordering rates per lab, and a portrait in words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,7 +102,7 @@ def table_one(cohort: Cohort, first: Subgroup, second: Subgroup) -> pd.DataFrame
 
 
 def traits(
-    cohort: Cohort, *groups: Subgroup, most_levels: int = MOST_LEVELS
+    cohort: Cohort, *groups: Subgroup, most_levels: int = MOST_LEVELS, columns: Sequence[str] | None = None
 ) -> Iterator[tuple[str, str, str, np.ndarray]]:
     """Each possible row of Table 1: its column, level and kind, and a number per stay.
 
@@ -119,6 +119,8 @@ def traits(
         return chosen[np.argsort(-counts[chosen], kind="stable")]
 
     for name in cohort.described.columns.drop(list(NOT_TRAITS), errors="ignore"):
+        if columns is not None and name not in columns:
+            continue
         column, cells = cohort.settings.columns.get(name, Column()), cohort.patients[name]
         found = _code_traits(cells, column, commonest) if column.listed else _traits(cells, commonest)
         yield from ((name, *each) for each in found)

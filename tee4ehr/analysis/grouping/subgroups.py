@@ -144,9 +144,18 @@ def checked_name(name: str, taken: Iterable[str]) -> str:
     return name
 
 
+def fitting_name(*names: str) -> str:
+    """The first that is short enough, else the last. A name that is cut could describe another group."""
+    return next((name for name in names if len(name) <= LONGEST_NAME), names[-1])
+
+
 def free_name(wanted: str, taken: Iterable[str]) -> str:
-    """`wanted`, cut to length, with a number after it if it is in use."""
+    """`wanted`, with a number after it if it is in use. Where it has to be cut, that shows."""
     used = {name.casefold() for name in (*taken, EVERYONE_ELSE, *BY_RISK, *BY_LABS)}
+    wanted = " ".join(wanted.split())
     endings = ["", *(f" ({number})" for number in range(2, len(used) + 3))]
-    names = (" ".join(wanted.split())[: LONGEST_NAME - len(ending)].rstrip() + ending for ending in endings)
+    names = (
+        fitting_name(wanted + ending, f"{wanted[: LONGEST_NAME - len(ending) - 1].rstrip()}…{ending}")
+        for ending in endings
+    )
     return next(name for name in names if name.casefold() not in used)

@@ -47,7 +47,7 @@ def choose_pair(page: Page, results: Prepared, picked: Selections) -> tuple[Subg
     groups = choosable(page, results)
     names, defaults = {key: group.title for key, group in groups.items()}, opening_pair(groups)
     choose = partial(picked.choose, spell=str, pinned=True)
-    left, right, aside = st.columns([3, 3, 1.15])
+    left, right, aside = st.columns([3, 3, 1.7])
     with left, st.container(gap="xxsmall"):
         first = groups[choose("First subgroup", "first", names, defaults[0])]
         _introduce(results, first)
@@ -151,5 +151,7 @@ def _introduce(results: Prepared, group: Subgroup) -> None:
     outcome = outcome_sentence(outcome_rates(cohort, read).iloc[0], label)
     size, rates = f"**{count(len(read), words_for(cohort).stay)}**", Outcomes.among(cohort, read.rows)
     brief = rates.sentence(label) if rates.known else ""
+    if rates.known == len(read) > 0:
+        brief = f"{rates.positive:,} {label} ({rates.positive / rates.known:.1%})"
     more = " ".join(filter(None, [literal(outcome) + "." * bool(outcome), in_words(results, read)]))
     st.markdown(" · ".join(filter(None, [size, literal(brief)])), help=more)

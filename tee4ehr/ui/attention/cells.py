@@ -8,31 +8,17 @@ from tee4ehr.analysis.comparison import Comparison
 from tee4ehr.analysis.comparison.differences import stays_behind
 from tee4ehr.analysis.grouping.describing import headings
 from tee4ehr.analysis.grouping.subgroups import Subgroup
-from tee4ehr.analysis.links.sentences import method
 from tee4ehr.analysis.lookup import stay_key
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.ui.attention.links import links_of, show_cell
 from tee4ehr.ui.common import access, audit
 from tee4ehr.ui.common.selections import Selections
-from tee4ehr.ui.common.sharing import show_table
+from tee4ehr.ui.common.sharing import keep, show_table
 from tee4ehr.ui.common.shell import Page, link
 from tee4ehr.ui.common.subgroups import subgroups
 from tee4ehr.ui.common.text import literal
 
-CLICKED, CELL = "cell-clicked", "cell"
-
-
-def chart_key(chart: str) -> str:
-    """A chart reports only a change of its selection, so each click is followed by a fresh chart."""
-    return f"{chart}-{st.session_state.get(f'{chart}-clicks', 0)}"
-
-
-def clicked(picked: Selections, chart: str) -> None:
-    """A chart's callback."""
-    state = st.session_state
-    if points := state.get(chart_key(chart), {}).get("selection", {}).get("points"):
-        picked.set(CELL, str(points[-1]["customdata"]))
-        state[CLICKED], state[f"{chart}-clicks"] = True, state.get(f"{chart}-clicks", 0) + 1
+CELL, CHOICE, CLOSED = "cell", "cell-choice", "closed"
 
 
 def behind_a_cell(
@@ -40,29 +26,37 @@ def behind_a_cell(
 ) -> None:
     """A click on a cell opens this, as does the button, and a link that holds a cell."""
     found, size = compared.differences, len(counted.patterns)
-    asked = st.button("Open a cell", icon=":material/group:", type="tertiary")
-    if asked or st.session_state.pop(CLICKED, False) or CELL in st.query_params:
-        later, earlier = found.clearest
-        titles = {str(cell): found.title(divmod(cell, size)) for cell in range(size * size)}
+    titles = {str(cell): found.title(divmod(cell, size)) for cell in range(size * size)}
+    later, earlier = found.clearest
+    clearest = (later * size + earlier,)
+    st.button("Open a cell", icon=":material/group:", type="tertiary", on_click=open_cell, args=clearest)
 
-        @access.dialog("Behind a cell", width="large", on_dismiss=_close)
-        def dialog() -> None:
-            cell = int(
-                picked.choose("Cell", CELL, titles, str(later * size + earlier), spell=str, pinned=True)
-            )
-            curves, stays = st.columns([3, 2], gap="medium")
-            with stays:
-                _stays(page, results, picked, counted, compared, cell)
-            with curves, page.plain_errors():
-                if links := links_of(page, results, compared):
-                    show_cell(links, divmod(cell, size), "cell-curves")
-                    st.caption(method(links))
+    @access.dialog("Behind a cell", width="large", on_dismiss=lambda: open_cell(CLOSED))
+    def dialog() -> None:
+        state = st.session_state
+        if (chosen := keep(CELL, [CLOSED, *titles], CLOSED, str)) == CLOSED:
+            st.rerun()
+        state[CHOICE], cell = chosen, int(chosen)
+        st.selectbox(
+            "Cell",
+            titles,
+            format_func=lambda key: titles[key],
+            key=CHOICE,
+            on_change=lambda: open_cell(state[CHOICE]),
+        )
+        curves, stays = st.columns([3, 2], gap="medium")
+        with stays:
+            _stays(page, results, picked, counted, compared, cell)
+        with curves, page.plain_errors():
+            if links := links_of(page, results, compared):
+                show_cell(links, divmod(cell, size), "cell-curves")
 
+    if keep(CELL, [CLOSED, *titles], CLOSED, str) != CLOSED:
         dialog()
 
 
-def _close() -> None:
-    st.query_params.pop(CELL, None)
+def open_cell(cell: object) -> None:
+    st.session_state[CELL] = str(cell)
 
 
 def _stays(
@@ -105,5 +99,5 @@ def _stays(
             picked.kept(
                 subgroups(page).find_or_add(Subgroup(title, np.sort(stays["row"]), None, origin, True))
             )
-            _close()
+            open_cell(CLOSED)
             st.rerun()

@@ -1,4 +1,4 @@
-"""What a comparison found, in a few lines above the matrices, with the whole list one click away."""
+"""What a comparison found, in a few lines, with the whole list one click away."""
 
 import pandas as pd
 import streamlit as st
@@ -15,16 +15,20 @@ MEASURES = (
 EFFECT = "The difference in standard deviations, of ranks for a number. 0.2 is small, and 0.8 is large."
 
 
-def headline(compared: Comparison) -> None:
+def headline(compared: Comparison, *, largest: bool = True) -> None:
+    """Without the `largest` differences, those too are behind the click."""
     hint = " ".join([*[DESCRIPTIVE] * compared.descriptive, MEASURES, literal(compared.hours_note())])
+    lines = "  \n".join(map(literal, compared.headline()))
     with st.container(gap="xxsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{literal(compared.verdict())}**", help=hint, width="content")
             if compared.found.ranked:
                 with st.popover("All differences", type="tertiary"):
+                    if not largest:
+                        st.markdown(lines)
                     _all(compared.findings_table())
-        if lines := compared.headline():
-            st.markdown("  \n".join(map(literal, lines)))
+        if largest and lines:
+            st.markdown(lines)
         if notes := compared.group_notes():
             st.caption(literal(" ".join(notes)))
 

@@ -11,7 +11,7 @@ from tee4ehr.ui.common.selections import Selections
 from tee4ehr.ui.common.sharing import csv_button, toolbar
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.tasks import with_progress
-from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.workspace import content_key
 
 
@@ -42,7 +42,6 @@ def show_links(page: Page, results: Prepared, picked: Selections, compared: Comp
     key = f"lag-{next(iter(titles))}"
     chosen = picked.choose("Lag curves of", key, titles, next(iter(titles)), spell=str)
     show_cell(links, divmod(int(chosen), size), "lag-curves")
-    st.caption(sentences.method(links))
     csv_button(links.table(cells), "links", label="Download all cells")
 
 
@@ -53,3 +52,4 @@ def show_cell(links: Links, cell: Cell, key: str) -> None:
         csv_button(curve, key, label="Download the curves")
     for note in sentences.notes(links):
         st.caption(literal(note))
+    caveat("From the records: what tends to follow what, not why.", sentences.method(links))

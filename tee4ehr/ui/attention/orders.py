@@ -1,7 +1,5 @@
 """Who orders what: the part of the Attention page that needs no model."""
 
-from functools import partial
-
 import streamlit as st
 
 from tee4ehr.analysis.orders import sentences
@@ -9,11 +7,12 @@ from tee4ehr.analysis.orders.groups import comparable_columns
 from tee4ehr.api.results.orders import OrdersResult, readable
 from tee4ehr.cohort import Cohort
 from tee4ehr.figures.orders import funnel_figure, overview_figure, ranked_tests, rates_figure, repeats_figure
+from tee4ehr.ui.attention.clicks import clickable
 from tee4ehr.ui.common.selections import Selections, selections
 from tee4ehr.ui.common.sharing import csv_button, show_table, toolbar
 from tee4ehr.ui.common.shell import Page, link
 from tee4ehr.ui.common.tasks import with_progress
-from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.workspace import content_key
 
 BY, TEST, OVERVIEW = "orders-by", "orders-test", "orders-overview"
@@ -42,7 +41,7 @@ def show_orders(page: Page) -> None:
         )
         if found is None:
             return
-        hint = "" if by == NOTHING else " :gray[Click a dot for its test's funnel.]"
+        hint = "" if by == NOTHING else " :gray[Click a dot.]"
         st.markdown(f"**{sentences.headline(found.practice)}**{hint}")
         if by == NOTHING:
             st.plotly_chart(rates_figure(found.practice), key="orders-rates", config=toolbar("rates"))
@@ -54,22 +53,21 @@ def show_orders(page: Page) -> None:
         for caution in found.cautions:
             st.warning(literal(caution))
         _repeats(found)
-        st.caption(literal(" ".join(sentences.notes(found.practice))))
-        st.caption(sentences.NO_ADVICE)
+        caveat(sentences.NO_ADVICE, literal(" ".join(sentences.notes(found.practice))))
 
 
 def _funnel(found: OrdersResult, picked: Selections, test: str) -> None:
     practice, (left, right) = found.practice, st.columns(2)
-    left.plotly_chart(
-        overview_figure(practice),
-        key=OVERVIEW,
-        config=toolbar("overview"),
-        on_select=partial(_clicked, found, picked),
-        selection_mode="points",
-    )
+    with left:
+        tests = ranked_tests(practice)
+        clickable(
+            overview_figure(practice), OVERVIEW, lambda point: picked.set(TEST, tests[round(point["y"])])
+        )
     right.plotly_chart(funnel_figure(practice, test), key="orders-funnel", config=toolbar("funnel"))
     st.markdown(literal(sentences.about(practice, test)))
-    st.caption(literal(sentences.adjustment(practice, found.cohort)))
+    caveat(
+        "Illness or charting may explain a difference.", literal(sentences.adjustment(practice, found.cohort))
+    )
     with st.expander(f"Each {practice.noun}: {literal(test)}"):
         no_range = found.tests.set_index("test").loc[test, "no_range"]
         st.dataframe(readable(found.cells[found.cells["test"] == test], "group", no_range), hide_index=True)
@@ -88,11 +86,6 @@ def _repeats(found: OrdersResult) -> None:
         st.info("No test has a reference range and a normal result with a full day after it.")
     with st.expander("All tests"):
         show_table(found.table, "orders")
-
-
-def _clicked(found: OrdersResult, picked: Selections) -> None:
-    for point in st.session_state[OVERVIEW].selection.points[:1]:
-        picked.set(TEST, ranked_tests(found.practice)[round(point["y"])])
 
 
 @st.cache_data(max_entries=8, show_spinner=False)

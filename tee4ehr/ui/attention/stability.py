@@ -13,7 +13,7 @@ from tee4ehr.ui.common.jobs import job_button
 from tee4ehr.ui.common.sharing import csv_button, toolbar
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.tasks import with_progress
-from tee4ehr.ui.common.text import literal, score
+from tee4ehr.ui.common.text import caveat, literal, score
 from tee4ehr.workspace import content_key
 
 HEADINGS = {"compared_with": "Correlation with", "interaction": "Attention (I)", "removal": "Removal"}
@@ -34,13 +34,17 @@ def show_stability(page: Page, results: Prepared) -> None:
     if not checked.sentences():
         st.info("This model has no attention or forecast to check, or the cohort is too small for it.")
         return
-    st.markdown("\n".join(f"- {literal(sentence)}" for sentence in checked.sentences()))
+    first, *others = map(literal, checked.sentences())
+    st.markdown(first)
     figure = trust_figure(checked.patterns, checked.own, words, repeats=USUAL.repeats(model))
     st.plotly_chart(figure, key="trust", config=toolbar("attention-check"))
-    st.caption(
-        f"On {count(checked.stays, words.stay)} of the whole cohort, at the usual settings. Removal is the later "
+    for sentence in others:
+        st.markdown(sentence)
+    caveat(
+        f"On {count(checked.stays, words.stay)} of the whole cohort, at the usual settings.",
+        "Removal is the later "
         f"{words.panel}'s predicted rate just after the earlier one, minus that rate without the earlier one. "
-        "It is a check on the model: links are named from the records, under “What brings on what”."
+        "It is a check on the model: links are named from the records, under “What brings on what”.",
     )
     if checked.own.removal is None:
         st.caption("This model doesn't forecast when events come, so it has no removal check.")

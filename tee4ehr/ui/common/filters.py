@@ -56,10 +56,11 @@ def filter_field(column: pd.Series, title: str, key: str) -> Filter:
             )
         return Filter(name, (), low, high)
     counts = as_text(column).fillna("").value_counts().to_dict()
+    words = {"": "Not recorded"} | ({"1": "Yes", "0": "No"} if name == "outcome" else {})
     values = st.multiselect(
         title,
         list(counts),
-        format_func=lambda value: f"{value or 'Not recorded'} ({counts[value]:,})",
+        format_func=lambda value: f"{words.get(value, value)} ({counts[value]:,})",
         key=f"{key}is-{name}",
     )
     return Filter(name, tuple(values))

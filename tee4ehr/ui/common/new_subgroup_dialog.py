@@ -8,12 +8,13 @@ from drift.text import count
 from tee4ehr.analysis.grouping import (
     COMBINATIONS,
     combined,
+    complement,
     from_filters,
     from_ids,
     split_ids,
 )
 from tee4ehr.analysis.grouping.clusters import KS, Clustering, suggested_clusters
-from tee4ehr.analysis.grouping.subgroups import LONGEST_NAME, Subgroup, everyone_else, free_name
+from tee4ehr.analysis.grouping.subgroups import LONGEST_NAME, Subgroup, free_name
 from tee4ehr.analysis.patient.pool import Match
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.ui.common import access, audit
@@ -96,7 +97,7 @@ def _combination(page: Page, results: Prepared) -> Subgroup | None:
 
     first, how = pick("First", 0), st.selectbox("Who", list(ways), format_func=lambda how: ways[how])
     if how == "rest":
-        return replace(everyone_else(first, results.embeddings), name=f"Not {first.name}")
+        return complement(first, results)
     return combined(first, how, pick("Second", len(groups) - 1))
 
 

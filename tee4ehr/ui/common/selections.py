@@ -16,8 +16,6 @@ SIDES = ("first", "second")
 
 @dataclass
 class Selections:
-    lassoed: Subgroup | None = None
-    """Selected on the map, and not named yet."""
     newest: str | None = None
     """The key of the subgroup that this tab made last."""
     stay: int | None = None
@@ -28,7 +26,7 @@ class Selections:
     def kept(self, group: Subgroup) -> None:
         """The Attention page then opens on the last two subgroups that this tab made."""
         pair = (self.newest, group.key) if self.newest and self.newest != group.key else (group.key, REST)
-        self.lassoed, self.newest = None, group.key
+        self.newest = group.key
         self.set("first", pair[0])
         self.set("second", pair[1])
 

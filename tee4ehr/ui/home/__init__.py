@@ -1,39 +1,40 @@
 """The pieces of the home screen."""
 
+from dataclasses import replace
+
+import numpy as np
+import plotly.graph_objects as go
 import streamlit as st
 
 from drift.text import count
-from tee4ehr.analysis.highlights import Highlight, highlights
-from tee4ehr.analysis.prepare import stored_prepared as stored_prepared
-from tee4ehr.analysis.words import CLINICAL, Words, words_for
-from tee4ehr.api.requests import PrepareRequest
+from tee4ehr.analysis.embeddings.maps import FIRST_METHOD
+from tee4ehr.analysis.grouping.subgroups import suggested_pair
+from tee4ehr.analysis.highlights import (
+    Highlight,
+    drift_highlight,
+    ordering_highlight,
+    risk_highlight,
+    stored_changes,
+)
+from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.words import words_for
+from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.simulated import TRUTHS
-from tee4ehr.ui.common import audit
-from tee4ehr.ui.common.jobs import job_button
-from tee4ehr.ui.common.results import PREPARE, check_match
+from tee4ehr.figures.colouring import by_choice, by_subgroup, colour_choices
+from tee4ehr.figures.glances import matrices_glance, timeline_glance
+from tee4ehr.figures.patient_map import Dots, patient_map
+from tee4ehr.ui.common.results import check_match, map_button
 from tee4ehr.ui.common.shell import Page, link
 from tee4ehr.ui.common.text import literal, outcome_sentence
+from tee4ehr.ui.patient_map import areas
 
-TOPICS = {
-    "risk": ("Who is at risk?", "Patient map", "See it on the map"),
-    "ordering": ("How does the order of {0.lab}s differ?", "Attention", "Compare the two groups"),
-    "drift": ("What changed over the years?", "Drift", "Open the timeline"),
-    "neighbors": ("Who is like this {0.patient}?", "Similar patients", "See them side by side"),
-}
-TOUR = {
-    "Who was like this {0.patient}?": (
-        "Stop a {0.stay} at any hour. See those most alike, why, and what happened to them.",
-        ["Similar patients"],
-    ),
-    "How do two groups differ?": (
-        "Draw a loop round some {0.stay}s, then see which {0.panel}s follow which.",
-        ["Patient map", "Attention"],
-    ),
-    "Is my model still right?": (
-        "See its scores over time and what changed, and follow a change to its {0.patient}s.",
-        ["Drift"],
-    ),
-}
+MAP_HEIGHT = 440
+WHOLE_CARD_IS_ITS_LINK = """<style>
+[class*="st-key-card-"] {position: relative}
+[class*="st-key-card-"]:hover {border-color: #1B87C9}
+[class*="st-key-card-"] :has(a) {position: static}
+[class*="st-key-card-"] a::after {content: ""; position: absolute; inset: 0; z-index: 1}
+</style>"""
 
 
 def what_is_loaded(page: Page) -> None:
@@ -42,46 +43,27 @@ def what_is_loaded(page: Page) -> None:
         st.info("There is no cohort yet. Download public data, or import your own.")
         link("Data", "Go to Data")
         return
-    manifest = cohort.manifest
-    title = f"{literal(cohort.settings.title)} (**{literal(cohort.name)}**)"
-    model = f"Model: **{literal(page.model.name)}**." if page.model else "No model is chosen."
-    st.markdown(
-        f"{title if cohort.settings.title else f'**{literal(cohort.name)}**'}  \n"
-        f"{count(len(cohort), words_for(cohort).stay)} and {count(manifest.observations, 'observation')}. "
-        f"{outcome_sentence(cohort)} {model}"
-    )
+    size = count(len(cohort), words_for(cohort).stay)
+    st.markdown(f"**{literal(cohort.settings.title or cohort.name)}** · {size}. {outcome_sentence(cohort)}")
 
 
-def worth_a_look(page: Page) -> None:
-    if page.cohort is None:
+def pictures(page: Page) -> None:
+    """From stored results alone. Where one isn't stored, its place says what to do."""
+    if (cohort := page.cohort) is None:
         return
-    st.header("Worth a look", anchor=False)
+    st.html(WHOLE_CARD_IS_ITS_LINK)
     with page.plain_errors():
-        model = page.model if page.model and check_match(page.model, page.cohort) else None
-        results = page.study.prepared() if model else None
-        if found := highlights(page.workspace, page.cohort, results):
-            for column, highlight in zip(st.columns(len(found), border=True), found, strict=True):
-                with column:
-                    _card(highlight, words_for(page.cohort))
-        if page.model is None:
-            st.info("The map, attention and similar patients need a model of this cohort.")
-            link("Models", "Train one")
-        elif model and results is None:
-            st.info("The model hasn't read this cohort yet. That is done once, in the background.")
-            request = PrepareRequest(model=page.model.name, cohort=page.cohort.name)
-            job_button(page, PREPARE, request, key="prepare")
-
-
-def tour(page: Page) -> None:
-    words = words_for(page.cohort) if page.cohort else CLINICAL
-    st.header("A five-minute tour", anchor=False)
-    for step, (column, question) in enumerate(zip(st.columns(len(TOUR)), TOUR, strict=True), 1):
-        text, pages = TOUR[question]
-        with column, st.container(gap="xxsmall"):
-            st.markdown(f"**{step}\\. {question.format(words)}**  \n{text.format(words)}")
-            with st.container(horizontal=True):
-                for name in pages:
-                    link(name, f":primary[{name}]")
+        results = page.study.prepared() if page.model and check_match(page.model, cohort) else None
+        left, right = st.columns(2)
+        with left:
+            if results:
+                _map(results)
+                link("Similar patients", f":primary[Who was like this {words_for(cohort).patient}?]")
+            else:
+                _next_step(page)
+        with right:
+            _matrices(results)
+            _timeline(page, cohort, results)
 
 
 def planted_truths(page: Page) -> None:
@@ -90,13 +72,60 @@ def planted_truths(page: Page) -> None:
             st.markdown("\n".join(f"- {literal(sentence)}" for sentence in TRUTHS.sentences))
 
 
-def _card(highlight: Highlight, words: Words) -> None:
-    question, destination, invitation = TOPICS[highlight.topic]
-    if highlight.patient:
-        audit.note("named on Home", [highlight.patient])
-    with st.container(gap="xxsmall", height="stretch"):
-        st.caption(question.format(words))
-        st.subheader(literal(highlight.headline), anchor=False)
-        st.markdown(literal(highlight.text))
-        st.space("stretch")
-        link(destination, f":primary[{invitation}]", highlight.query)
+def _next_step(page: Page) -> None:
+    with st.container(border=True, height="stretch"):
+        st.subheader("Next: the map", anchor=False)
+        st.markdown("A model reads the cohort once, in the background. The map then opens by itself.")
+        map_button(page, key="prepare")
+
+
+def _map(results: Prepared) -> None:
+    """It names no stay, so it is nothing for the audit log."""
+    dots, choices = Dots.of(results, FIRST_METHOD, webgl=False), list(colour_choices(results))
+    blank = np.full(len(dots.rows), "", dtype=object)
+    colouring = by_choice(results, choices[-1]) if choices else by_subgroup(dots.rows, [])
+    figure = patient_map(
+        replace(dots, ids=blank, notes=blank),
+        colouring,
+        clusters=areas(results, FIRST_METHOD),
+        height=MAP_HEIGHT,
+    )
+    figure.update_traces(customdata=None, text=None).update_layout(showlegend=bool(choices))
+    usual = Highlight(f"Each dot is a {dots.words.stay}", "Close ones are alike.")
+    query = {"colour": choices[-1]} if choices else {}
+    _card("Patient map", "See the map", replace(risk_highlight(results) or usual, query=query), figure)
+
+
+def _matrices(results: Prepared | None) -> None:
+    if results and (found := ordering_highlight(results)):
+        figure = matrices_glance(results, suggested_pair(results.embeddings), found.cell)
+        _card("Attention", "Compare the two groups", found, figure)
+    elif results:
+        _card(
+            "Attention",
+            "Choose two groups",
+            Highlight("What follows what?", "There is too little for a first comparison."),
+        )
+    else:
+        waiting = Highlight("What follows what?", "The matrices come with the map.", {"part": "orders"})
+        _card("Attention", "Meanwhile, see who orders what", waiting)
+
+
+def _timeline(page: Page, cohort: Cohort, results: Prepared | None) -> None:
+    changes = stored_changes(page.workspace, cohort, results)
+    if changes and (found := drift_highlight(changes)):
+        _card("Drift", "Open the timeline", found, timeline_glance(changes))
+    else:
+        text = (
+            "There is too little to tell." if changes else "The timeline shows here once Drift has drawn it."
+        )
+        _card("Drift", "Open Drift", Highlight("What changed over time?", text))
+
+
+def _card(page: str, invitation: str, highlight: Highlight, figure: go.Figure | None = None) -> None:
+    name = page.lower().replace(" ", "-")
+    with st.container(border=True, gap="xxsmall", key=f"card-{name}"):
+        st.markdown(f"**{literal(highlight.headline)}**  \n:small[{literal(highlight.text)}]")
+        if figure is not None:
+            st.plotly_chart(figure, key=f"glance-{name}", config={"staticPlot": True})
+        link(page, f":primary[{invitation}]", highlight.query)

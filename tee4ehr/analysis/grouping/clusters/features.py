@@ -32,6 +32,7 @@ class ValueDifference:
     statistic: str
     figures: tuple[float, float]
     stays: tuple[int, int]
+    smd: float
     margin: float = 0
     """Its standardised difference from the closest other cluster, where it stands apart from each."""
 
@@ -54,13 +55,15 @@ class Values:
     means: np.ndarray  # (n, V) NaN where it wasn't measured
 
     @classmethod
-    def read(cls, results: Prepared, labels: np.ndarray | None = None) -> "Values":
+    def read(
+        cls, results: Prepared, labels: np.ndarray | None = None, read: StayMeans | None = None
+    ) -> "Values":
         """Of the results that were known in the hours that the model reads.
 
         With each stay's cluster in `labels`, a variable need only be common in one cluster.
         """
         cohort, rows = results.cohort, results.embeddings.rows
-        variables, read = cohort.settings.variables, StayMeans.read(cohort, rows, results.hours)
+        variables, read = cohort.settings.variables, read or StayMeans.read(cohort, rows, results.hours)
         has = read.results > 0
         common = has.sum(axis=1) >= COMMON * len(rows)
         for member in () if labels is None else (labels == each for each in range(labels.max() + 1)):
@@ -104,12 +107,12 @@ class Values:
                     statistic, figures = "mean", (means[ours].mean(), means[theirs].mean())
                 margin = 0 if labels is None else margins(scores, labels)[labels[member][0]]
                 margin = max(float(margin * np.sign(smd)), 0)
-                found.append((abs(smd), ValueDifference(variable, statistic, figures, stays, margin)))
+                found.append((abs(smd), ValueDifference(variable, statistic, figures, stays, smd, margin)))
         return [each for _, each in sorted(found, key=lambda pair: (-pair[1].margin, -pair[0]))[:NAMED]]
 
-    def sentence(self, rows: np.ndarray, labels: np.ndarray | None = None, *, brief: bool = False) -> str:
-        """Empty for a cohort without values. A `brief` one has no figures."""
-        phrases = [each.label if brief else str(each) for each in self.differences(rows, labels)]
+    def sentence(self, rows: np.ndarray, labels: np.ndarray | None = None) -> str:
+        """Empty for a cohort without values."""
+        phrases = map(str, self.differences(rows, labels))
         return capitalised("; ".join(phrases) or "no common value stands out") if self.variables else ""
 
 

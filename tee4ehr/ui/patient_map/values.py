@@ -1,0 +1,21 @@
+"""The stays' values, read once for the map's colours, profiles and list of subgroups, and only when one asks."""
+
+import streamlit as st
+
+from tee4ehr.analysis.grouping.clusters.features import Values
+from tee4ehr.analysis.grouping.stay_means import StayMeans
+from tee4ehr.analysis.prepare import Prepared
+
+
+def stay_means(results: Prepared) -> StayMeans:
+    return _read(results, results.embeddings.key)[0]
+
+
+def common_values(results: Prepared) -> Values:
+    return _read(results, results.embeddings.key)[1]
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading the values")
+def _read(_results: Prepared, key: str) -> tuple[StayMeans, Values]:
+    means = StayMeans.read(_results.cohort, _results.embeddings.rows, _results.hours)
+    return means, Values.read(_results, read=means)
