@@ -62,7 +62,8 @@ def lasso(page, settle, name, quantile):
 
 def expect_described(page, results, rows):
     died = int(results.cohort.outcomes[rows].sum())
-    expect(page.get_by_text(f"{died:,} of {len(rows):,} died in hospital")).to_be_visible()
+    said = re.compile(rf"{len(rows):,} stays[\s\S]*\b{died:,} (of {len(rows):,} )?died in hospital")
+    expect(page.get_by_text(said)).to_be_visible()
 
 
 def expect_neighbors(page, results, patient):
@@ -98,7 +99,7 @@ def test_subgroups_and_patient_are_kept_from_page_to_page(page, serve, settle, w
         expect(user.chart(page, key).locator(".annotation-text")).to_contain_text(list(groups))
     for rows in groups.values():
         expect_described(page, results, rows)
-    expect(page.get_by_text(f"cover {results.attention.coverage:.0%} of")).to_be_visible()
+    page.get_by_text(f"cover {results.attention.coverage:.0%} of").click()
     expect(page.get_by_role("cell", name="Blood gas: pH, PaO2, PaCO2", exact=True)).to_be_visible()
 
     go("Similar patients")
@@ -125,7 +126,7 @@ def test_subgroups_and_patient_are_kept_from_page_to_page(page, serve, settle, w
     expect_neighbors(page, results, clicked)
 
     go("Patient map")
-    expect(user.chart(page, "map-chart").locator(".annotation-text")).to_have_text(list(groups))
+    expect(user.chart(page, "map-chart").locator(".annotation-text")).to_contain_text(list(groups))
     for rows in groups.values():
         expect_described(page, results, rows)
     go("Similar patients")

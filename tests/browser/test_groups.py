@@ -36,11 +36,12 @@ def test_from_a_loop_and_a_filter_to_a_report(page, serve, settle, tmp_path):
     page.get_by_role("dialog").get_by_text("New subgroup").click()
     page.get_by_role("textbox", name="Name").fill("Hearts")
     page.get_by_role("button", name="Keep").click()
-    expect(page.get_by_text("Frequent Troponin T")).to_be_visible()
+    expect(user.chart(page, "map-chart").get_by_text("Hearts")).to_be_visible()
     settle(page)
 
     user.trace_loop(page, user.loop(places[places[:, 0].argsort()[len(rows) // 2]]))
     page.mouse.up()
+    expect(user.chart(page, "profile")).to_contain_text("Died in hospital")
     page.get_by_label("Name this subgroup").fill("Middle")
     page.get_by_role("button", name="Keep").click()
     expect(page.get_by_text("Drawn on the map")).to_be_visible()

@@ -37,10 +37,9 @@ def test_from_a_finding_to_its_patients_in_one_tab_while_another_keeps_its_view(
     legend = page.locator(".js-plotly-plot .legend")
     expect(legend).to_contain_text("2019Q1 to 2021Q4")
     expect(legend).to_contain_text("2022Q1 to 2024Q4")
-    sides = [
-        admitted.iloc[rows] >= TRUTHS.recording.date for rows in user.series(page, "map-chart", "customdata")
-    ]
-    assert {side.mean() for side in sides if len(side)} == {0, 1}
+    rows, labels = (user.series(page, "map-chart", name)[0] for name in ("customdata", "text"))
+    later = [label.endswith("2022Q1 to 2024Q4") for label in map("".join, labels)]
+    assert later == (admitted.iloc[rows] >= TRUTHS.recording.date).tolist()
 
     other = page.context.new_page()
     other.goto(link)
@@ -52,15 +51,16 @@ def test_from_a_finding_to_its_patients_in_one_tab_while_another_keeps_its_view(
     expect(legend).to_contain_text("2019Q1 to 2021Q4")
 
 
-def test_the_tour_leads_to_every_question_without_webgl(page, serve, settle):
+def test_homes_pictures_lead_to_their_pages_without_webgl(page, serve, settle):
     page.context.add_init_script(NO_WEBGL)
     page.goto(serve(demo=True))
-    for name in ("Similar patients", "Patient map", "Attention", "Drift"):
-        page.get_by_test_id("stMain").get_by_role("link", name=name).last.click()
+    for name in ("Patient map", "Attention", "Drift"):
+        settle(page)
+        box = user.chart(page, f"glance-{name.lower().replace(' ', '-')}").bounding_box()
+        page.mouse.click(box["x"] + 50, box["y"] + 20)
         expect(page).to_have_title(re.compile(name))
         expect(page.locator(".js-plotly-plot .main-svg").first).to_be_attached()
         settle(page)
         assert page.locator(".no-webgl").count() == 0
         user.sidebar_link(page, "Home").click()
-        expect(page.get_by_role("heading", name="A five-minute tour")).to_be_visible()
-        settle(page)
+        expect(page.get_by_role("heading", level=1)).to_have_text("TEE4EHR")

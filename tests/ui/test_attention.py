@@ -33,7 +33,9 @@ def test_orders_need_no_model():
 
 @pytest.mark.slow
 def test_the_page_opens_on_named_matrices_and_says_whether_the_attention_repeats():
-    layout = charts(opened("demo", head="1", patterns="4"))[1]["layout"]
+    app = opened("demo", head="1", patterns="4", cell="5")
+    assert app.selectbox(key="cell-choice").value == "5"
+    layout = charts(app)[1]["layout"]
     assert NOT_REPEATED in layout["annotations"][-1]["text"]
     for axis in ("xaxis", "xaxis2", "xaxis3", "yaxis"):
         assert layout[axis]["ticktext"][0].startswith("Blood gas")

@@ -96,7 +96,12 @@ def test_the_pages_say_what_is_true_of_the_model(visit, model, said, unsaid):
 
 def test_the_map_says_which_dots_the_model_was_trained_on(visit, workspace):
     traces = json.loads(visit("Patient map", "ward", "tee").get("plotly_chart")[0].proto.spec)["data"]
-    marked = {label.partition("<")[0] for trace in traces for label in trace["text"] if "trained on" in label}
+    marked = {
+        label.partition("<")[0]
+        for trace in traces
+        for label in trace.get("text", ())
+        if "trained on" in label
+    }
     cohort = workspace.cohort("ward")
     assert marked == set(cohort.patients["patient_id"][load_model(workspace, "tee").roles(cohort) == "train"])
 
