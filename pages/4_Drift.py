@@ -23,6 +23,5 @@ else:
         with toolbar:
             findings.report_button(data, result)
         timeline.picture(page, data, result)
-        findings.in_words(page, data, result)
         method_tabs.methods(page, data, result)
 data_picker.footer(data)

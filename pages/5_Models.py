@@ -3,7 +3,9 @@
 import streamlit as st
 
 from tee4ehr.ui.common.erasing import delete_model_form, tell_what_went
-from tee4ehr.ui.common.jobs import READ_ONLY, follow_job
+from tee4ehr.ui.common.jobs import READ_ONLY, follow_and_open
+from tee4ehr.ui.common.parts import fold, kept_tabs
+from tee4ehr.ui.common.results import map_button
 from tee4ehr.ui.common.shell import link, start_page
 from tee4ehr.ui.models.all_models import model_table
 from tee4ehr.ui.models.card import model_card
@@ -11,28 +13,29 @@ from tee4ehr.ui.models.side_by_side import side_by_side
 from tee4ehr.ui.models.train_form import TRAINING, train_form
 
 page = start_page("Models")
-tell_what_went()
-training = follow_job(page, page.own(TRAINING), key="train")
-chosen, beside, every, new = st.tabs(
-    ["This model", "Side by side", "All models", "Train a model"], key="models-tab"
-)
+with st.container():  # The tabs keep their place when a message comes or goes.
+    tell_what_went()
+    training = follow_and_open(page, TRAINING, "Models")
+chosen, beside, every, new = kept_tabs("tab", ["This model", "Side by side", "All models", "Train a model"])
 
 with chosen, page.plain_errors():
     if page.cohort is None or page.model is None:
-        st.info("This cohort has no model yet. Open **Train a model** above: it takes a few minutes.")
-    else:
+        st.info("This cohort has no model yet.")
+        if not training:
+            map_button(page)
+    elif chosen.open:
         model_card(page, page.model, page.cohort)
 
 with beside, page.plain_errors():
     if page.cohort is None or page.model is None:
         st.info("Choose a model in the sidebar first.")
-    else:
+    elif beside.open:
         side_by_side(page, page.model, page.cohort)
 
 with every:
     model_table(page)
     if not page.workspace.read_only:
-        with st.expander("Delete a model", icon=":material/delete:"):
+        with fold("Delete a model", "delete"):
             delete_model_form(page)
 
 with new:

@@ -43,6 +43,19 @@ def overview(result: Analysis) -> go.Figure:
     )
 
 
+def panels(result: Analysis, height: int) -> go.Figure:
+    """The tracks side by side and with whole axes, for a result that has no lane."""
+    drawn = tracks(result)
+    titles = [clipped(track.title, 40) for track in drawn]
+    figure = make_subplots(cols=len(drawn), subplot_titles=titles, horizontal_spacing=0.1)
+    for column, track in enumerate(drawn, 1):
+        figure.add_traces(_traces(result, track), rows=1, cols=column)
+        share = {"tickformat": ".1~%"} if track.series[0].interval else {}
+        figure.update_yaxes(share, title_text=track.measure, rangemode="tozero", col=column)
+    figure.update_xaxes(period_axis(result, 4), automargin=True).update_annotations(font_size=13)
+    return figure.update_layout(height=height, margin={"l": 0, "r": 8, "t": 28, "b": 0}, showlegend=False)
+
+
 def _traces(result: Analysis, track: Track) -> list[go.Bar | go.Scatter]:
     main, *others = track.series
     hover = {"hovertext": [plain(text) for text in track.readings(result)], "hoverinfo": "text"}

@@ -64,7 +64,10 @@ def timeline_html(
     opens: Literal["button", "fold"] | None = None,
     evidence: Callable[[int], Markup] | None = None,
 ) -> Markup:
-    """A lane is a button that holds its place in `result.lanes`, a fold over its `evidence`, or neither."""
+    """A lane is a button that holds its place in `result.lanes`, a fold over its `evidence`, or neither.
+
+    With buttons it is for the page, which gives the cautions itself, and its own picture where there is no lane.
+    """
     canvases = [Canvas(result, track) for track in tracks(result)]
     page = templates_of("drift.report").get_template("timeline.html.j2")
     return Markup(

@@ -7,12 +7,13 @@ import numpy as np
 
 from drift.errors import InputError
 from drift.options import Frozen
+from tee4ehr.analysis.contest import Contest, contests, in_words
 from tee4ehr.analysis.embeddings import Embeddings
 from tee4ehr.analysis.evaluation import scored_rows
 from tee4ehr.analysis.evaluation.bootstrap import Curve, Interval, Sample
 from tee4ehr.analysis.evaluation.strata import strata
 from tee4ehr.cohort import Cohort
-from tee4ehr.training.minimum_events import too_few
+from tee4ehr.training.minimum_events import TOO_FEW, too_few
 from tee4ehr.training.models import Model, ModelMetadata
 from tee4ehr.training.recipes import LOSSES
 
@@ -68,6 +69,10 @@ class SideBySide(Frozen):
     patients: int
     positives: int
     entries: list[Entry]
+    contests: tuple[Contest, ...] = ()
+    """Of each pair of the models that give a risk."""
+    verdict: tuple[str, ...] = ()
+    """Which is better and for whom, or why that can't be said."""
 
 
 def description(model: Model) -> list[str]:
@@ -171,15 +176,33 @@ def side_by_side(models: Sequence[Model], cohort: Cohort, embedded: Sequence[Emb
     rows = shared_rows(models, cohort)
     sample, first = _sample(cohort, rows), None
     entries: list[Entry] = []
+    risks = []
     for model, each in zip(models, embedded, strict=True):
         entry = Entry(model=model.name, hours=model.horizon(cohort), cautions=tuple(model.cautions(cohort)))
         if model.card.has_risk and sample.enough:
-            areas = sample.areas(each.risk[np.searchsorted(each.rows, rows)])
+            risk = each.risk[np.searchsorted(each.rows, rows)]
+            risks.append((model.name, risk))
+            areas = sample.areas(risk)
             scores = {"auroc": Interval.of(areas[0]), "auprc": Interval.of(areas[1])}
             entry = entry.model_copy(update=scores | {"gain": first and _gain(areas, first)})
             first = first if entries else areas
         entries.append(entry)
-    return SideBySide(patients=len(rows), positives=int(np.nansum(sample.outcome)), entries=entries)
+    found = tuple(contests(risks, sample, strata(cohort, rows)))
+    return SideBySide(
+        patients=len(rows),
+        positives=int(np.nansum(sample.outcome)),
+        entries=entries,
+        contests=found,
+        verdict=(*map(in_words, found), *_not_compared(models, cohort, sample)),
+    )
+
+
+def _not_compared(models: Sequence[Model], cohort: Cohort, sample: Sample) -> list[str]:
+    if cohort.manifest.outcome_rate is None:
+        return ["No outcome is known here, so no risks are compared."]
+    if not sample.enough:
+        return [f"These stays are too few to compare the risks on: {TOO_FEW}."]
+    return [f"'{model.name}' gives no risk to compare." for model in models if not model.card.has_risk]
 
 
 def _sample(cohort: Cohort, rows: np.ndarray) -> Sample:

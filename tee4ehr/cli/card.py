@@ -53,6 +53,7 @@ def _comparison_lines(compared: "SideBySide") -> list[str]:
             + (f"  AUROC minus the first's {entry.gain.auroc.text('+.3f')}" if entry.gain else "")
             for entry in compared.entries
         ),
+        *compared.verdict,
     ]
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
-from drift.style import BLUE, GREY, ORANGE
+from drift.style import BLUE, GREY, ORANGE, clipped
 from tee4ehr.analysis.card import Performance, RiskCard
+from tee4ehr.analysis.contest import Contest
 from tee4ehr.analysis.evaluation.bootstrap import Curve
 
 
@@ -39,6 +40,60 @@ def calibration_figure(card: RiskCard) -> go.Figure:
         reach = max(reach, *curve.x, *curve.high)
     span = (-0.02 * reach, 1.05 * reach)
     return figure.update_layout(xaxis_range=span, yaxis_range=span)
+
+
+def contest_figure(contest: Contest) -> go.Figure:
+    """A row for everyone and for each stratum. Only a difference beyond chance has a colour."""
+    rows = [contest.overall, *contest.strata]
+    first, second = clipped(contest.first, 24), clipped(contest.second, 24)
+    looks = {
+        contest.first: (f"{first} is better", BLUE, "triangle-right"),
+        contest.second: (f"{second} is better", ORANGE, "triangle-left"),
+        None: ("May be chance", GREY, "circle"),
+    }
+    figure = go.Figure()
+    for better, (name, colour, symbol) in looks.items():
+        own = {place: row for place, row in enumerate(rows) if row.better == better}
+        gains = [row.gain for row in own.values()]
+        figure.add_scatter(
+            x=[gain.value for gain in gains],
+            y=list(own),
+            name=name,
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 11},
+            error_x={
+                "array": [gain.high - gain.value for gain in gains],
+                "arrayminus": [gain.value - gain.low for gain in gains],
+                "width": 0,
+            },
+            hovertext=[
+                f"{row.first_auroc:.3f} minus {row.second_auroc:.3f}: {row.gain.text('+.3f')}"
+                for row in own.values()
+            ],
+            hoverinfo="text",
+        )
+    reach = 1.05 * max(0.01, *(max(row.gain.high, -row.gain.low) for row in rows))
+    names = [f"{clipped(row.whom, 36)} ({row.positives:,} of {row.patients:,})" for row in rows]
+    return figure.add_vline(0, line={"color": GREY, "dash": "dot", "width": 1}).update_layout(
+        height=100 + 24 * len(rows),
+        margin={"l": 0, "r": 16, "t": 30, "b": 0},
+        showlegend=True,
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        xaxis={
+            "title": f"AUROC of {first} minus {second}",
+            "range": (-reach, reach),
+            "fixedrange": True,
+            "zeroline": False,
+        },
+        yaxis={
+            "tickvals": list(range(len(rows))),
+            "ticktext": names,
+            "range": (len(rows) - 0.5, -0.5),
+            "automargin": True,
+            "fixedrange": True,
+            "zeroline": False,
+        },
+    )
 
 
 def _risks(card: RiskCard) -> Iterator[tuple[str, str, Performance]]:

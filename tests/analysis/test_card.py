@@ -109,3 +109,5 @@ def test_the_command_agrees_with_evaluate_and_scores_no_small_group(trained, com
     few = [min(row["positives"], row["patients"] - row["positives"]) < 10 for row in risk["strata"]]
     assert [row["auroc"] is None for row in risk["strata"]] == few and len(set(few)) == 2
     assert [entry["model"] for entry in card["side_by_side"]["entries"]] == ["seed0", "seed1"]
+    (contest,), (verdict,) = card["side_by_side"]["contests"], card["side_by_side"]["verdict"]
+    assert contest["overall"]["first_auroc"] == pytest.approx(scores["auroc"]) and "'seed1'" in verdict

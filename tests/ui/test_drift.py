@@ -14,6 +14,7 @@ from tee4ehr.locations import app_folder
 from tee4ehr.ui.common.sharing import opaque
 from tee4ehr.ui.common.shell import PAGES
 from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.drift.data_picker import _settings
 from tee4ehr.workspace import Workspace
 from tee4ehr.workspace.jobs import running_jobs
 from tests.made_up import random_draft
@@ -54,7 +55,32 @@ def test_a_job_survives_a_reload_can_be_cancelled_and_fails_when_it_dies(workspa
     runner.kill()
     while job.status().state == "running":
         pass
-    assert "failed" in load(**app.query_params).error[0].value
+    app = load(**app.query_params)
+    assert "failed" in app.error[0].value
+    assert not app.button("drift-retry").click().run().error and running_jobs(workspace)
+
+
+def test_a_cohorts_groups_become_periods_once_all_are_in_order(workspace, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "tee4ehr.ui.drift.data_picker.result_of", lambda page, data, options: asked.append(options)
+    )
+    app = load(cohort="ward", by=opaque("unit"))
+    app.multiselect("order").set_value(["surgical"]).run()
+    app.multiselect("order").set_value(["surgical", "medical"]).run()
+    load(**app.query_params)
+    assert [each.order for each in asked] == [(), (), *[("surgical", "medical")] * 2]
+
+
+def test_a_link_keeps_an_uploads_settings_and_tab_and_says_when_the_upload_is_gone(workspace):
+    request = export(workspace, 2020, steps=1)
+    request.answer(workspace)
+    link = dict(load(data=request.subject.name, tab="in-words").query_params)
+    export(workspace, 2020, steps=1, where=("age=40..",))
+    app = load(**link)
+    assert "2020: 200 rows" in timeline(app)["html"] and app.subheader[0].value == "What was read"
+    workspace.remove("table", request.subject.name)
+    assert "The link's table isn't here" in load(**link).warning[0].value
 
 
 def test_a_link_to_a_missing_cohort_says_so(workspace):
@@ -121,6 +147,10 @@ def _settings_form(stored):
     _form(Table(Workspace.open(), subject, "A table", None), Options(**stored))
 
 
+def chosen(app):
+    return _settings(app.session_state["settings"])[0]
+
+
 @pytest.mark.parametrize("outcome", ["days=2..", "age=..50", "days=9"])
 def test_the_settings_keep_stored_ranges(home, outcome):
     stored = {
@@ -131,10 +161,7 @@ def test_the_settings_keep_stored_ranges(home, outcome):
     }
     app = AppTest.from_function(_settings_form, args=(stored,), default_timeout=60).run()
     app.button[0].click().run()
-    assert (
-        not app.exception
-        and app.session_state["drift-ranges-options"].model_dump(include=set(stored)) == stored
-    )
+    assert not app.exception and chosen(app).model_dump(include=set(stored)) == stored
 
 
 def test_the_settings_take_follow_up_labels_and_the_case_mix(home):
@@ -146,7 +173,7 @@ def test_the_settings_take_follow_up_labels_and_the_case_mix(home):
     app.selectbox("drift-ranges-Follow up").select("days")
     app.number_input("drift-ranges-horizon").set_value(30)
     app.text_area("drift-ranges-labels").set_value("ward=Unit\nward:A=Acute")
-    options = app.button[0].click().run().session_state["drift-ranges-options"]
+    options = chosen(app.button[0].click().run())
     assert (options.at_admission, options.follow_up, options.horizon) == (("age",), "days", 30)
     assert (options.title("ward"), options.label("ward", "A")) == ("Unit", "Acute")
 
@@ -155,4 +182,4 @@ def test_labels_are_groups_until_all_are_put_in_order(home):
     app = AppTest.from_function(_settings_form, args=({"time": "ward"},), default_timeout=60).run()
     for picked, order in [("DC", ()), ("DCAB", tuple("DCAB"))]:
         app.multiselect("drift-ranges-sequence-ward").set_value(list(picked))
-        assert app.button[0].click().run().session_state["drift-ranges-options"].order == order
+        assert chosen(app.button[0].click().run()).order == order

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from drift.progress import silent
 from tee4ehr.analysis.prepare import prepare, stored_prepared
@@ -18,6 +19,7 @@ from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
 from tee4ehr.ui.data.import_wizard import Wizard, _request
 from tee4ehr.ui.data.import_wizard.source import Source
+from tee4ehr.workspace.jobs import Job, Status
 from tests.made_up import LABS, SETTINGS, random_draft
 
 PAGES = ("Home", "Patient map", "Attention", "Similar patients", "Models")
@@ -67,7 +69,8 @@ def jobs(monkeypatch, tmp_path):
 
 def text(app):
     kinds = ("markdown", "caption", "info", "warning", "error", "subheader")
-    return " ".join(each.value for kind in kinds for each in app.main.get(kind)).replace("\\", "")
+    shown = [each.value for kind in kinds for each in app.main.get(kind)]
+    return " ".join([*shown, *(each.help for each in app.main.caption)]).replace("\\", "")
 
 
 def labelled(widgets, label):
@@ -121,10 +124,64 @@ def test_every_page_says_what_a_model_misses_in_another_cohort(visit, workspace,
 
 def test_models_side_by_side(visit):
     app = visit("Models", "ward", "tee")
-    app.multiselect[0].set_value(["dam", "self"]).run()
-    table = next(each.value for each in app.table if "AUROC minus the first's" in each.value)
+    app.session_state["tab"] = "Side by side"
+    app.run().session_state["tab"] = "Side by side"
+    app.multiselect("beside").set_value(["dam", "self"]).run()
+    table = next(each.value for each in app.table if "Hours read" in each.value)
     assert table["Model"].tolist() == ["tee", "dam", "self"]
     assert "that none of these models saw" in text(app)
+    assert all(
+        sentence in text(app)
+        for sentence in workspace.study("tee", "ward").card(["dam", "self"]).side_by_side.verdict
+    )
+
+
+def test_a_finished_run_opens_its_own_card(visit, workspace, monkeypatch):
+    waiting = [
+        Job(workspace.root / "jobs" / "gone", "Train dam", 0, None, {"cohort": "ward", "model": "dam"})
+    ]
+    monkeypatch.setattr(Job, "status", lambda job: Status("done"))
+    monkeypatch.setattr("tee4ehr.ui.common.jobs.find_job", lambda *_: waiting.pop() if waiting else None)
+    app = visit("Models", "events", "events")
+    assert (app.session_state["cohort"], app.session_state["model"]) == ("ward", "dam")
+    assert "Train dam: finished" in app.success[0].value and "**dam** learnt" in text(app)
+    assert not app.selectbox("model-picker").select("tee").run().success
+
+
+def test_a_failed_run_is_tried_again_as_it_was_asked(visit, jobs, workspace, monkeypatch):
+    job = Job(workspace.root / "jobs" / "gone", "Train", 0, None)
+    monkeypatch.setattr(Job, "status", lambda job: Status("failed"))
+    monkeypatch.setattr("tee4ehr.ui.common.jobs.find_job", lambda *_: job if jobs else None)
+    app = visit("Models", "ward", "tee")
+    labelled(app.text_input, "Name").set_value("twice")
+    labelled(app.button, "Train").click().run().button("train-retry").click().run()
+    assert [each.name for each in jobs] == ["twice", "twice"]
+
+
+def _task_that_fails_once():
+    import streamlit as st
+
+    from drift.errors import InputError
+    from tee4ehr.ui.common.shell import Page
+    from tee4ehr.ui.common.tasks import with_progress
+
+    tries = st.session_state.setdefault("tries", [])
+
+    def work(progress):
+        tries.append(1)
+        if len(tries) == 1:
+            raise InputError("Not this time.")
+        return len(tries)
+
+    with Page.plain_errors():
+        st.text(with_progress("slot", "fails once", "Working", work))
+
+
+def test_a_failed_task_is_tried_again_and_its_answer_is_kept(monkeypatch):
+    monkeypatch.setattr("tee4ehr.ui.common.tasks.PATIENCE", 60)
+    app = AppTest.from_function(_task_that_fails_once, default_timeout=60).run()
+    assert app.error and not app.button[0].click().run().error
+    assert app.run().text[0].value == "2" and not app.button
 
 
 @pytest.mark.slow

@@ -157,11 +157,11 @@ def test_a_job_speaks_to_its_owner_alone(visit_as, monkeypatch):
 
 
 def test_a_callback_does_nothing_once_access_has_ended(visit_as, monkeypatch, tmp_path):
-    job = start_job(Workspace.open(), f"import {ANN}", "Import", DownloadRequest(source="nothing"), ANN)
+    job = start_job(Workspace.open(), f"append {ANN}", "Append", DownloadRequest(source="nothing"), ANN)
     monkeypatch.setattr(Job, "status", lambda job: Status("done"))
     app = visit_as(ANN, "Data")
     write_secrets(tmp_path / "secrets.toml", allowed_users=[BOB])
-    assert shows_nothing(app.button(key="import-dismiss").click().run())
+    assert shows_nothing(app.button(key="append-dismiss").click().run())
     assert job.folder.exists()
 
 

@@ -64,10 +64,11 @@ class ModelCard(StudyResult):
     @property
     def summary(self) -> list[str]:
         risk, label = self.risk, self.study.cohort.settings.outcome_label
+        beside = self.side_by_side.verdict if self.side_by_side else ()
         if risk is None:
-            return self.description
+            return [*self.description, *beside]
         scored = f"Scored on {risk.patients:,} stays that it never saw ({risk.positives:,} {label})."
-        return [*self.description, scored, risk.verdict]
+        return [*self.description, scored, risk.verdict, *beside]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -93,6 +94,19 @@ class ModelCard(StudyResult):
                 | _areas(each.auroc, each.auprc)
                 | _spread("auroc_gain", each.gain.auroc if each.gain else None)
                 for each in (self.side_by_side.entries if self.side_by_side else ())
+            ]
+        )
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """Each pair's difference in AUROC, overall and by stratum, and the `better` model where that exceeds chance."""
+        return pd.DataFrame(
+            [
+                {"first": pair.first, "second": pair.second}
+                | each.model_dump(exclude={"gain"})
+                | _spread("auroc_gain", each.gain)
+                for pair in (self.side_by_side.contests if self.side_by_side else ())
+                for each in (pair.overall, *pair.strata)
             ]
         )
 
@@ -126,6 +140,8 @@ class ModelCard(StudyResult):
                 "precision_recall": partial(card.precision_recall_figure, self.risk),
                 "calibration": partial(card.calibration_figure, self.risk),
             }
+        if self.side_by_side and self.side_by_side.contests:
+            drawings["differences"] = partial(card.contest_figure, self.side_by_side.contests[0])
         return drawings | {"loss": partial(learning.loss_curves, self.study.model.card.history)}
 
 

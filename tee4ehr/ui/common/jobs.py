@@ -14,6 +14,8 @@ from tee4ehr.workspace.jobs import Job, find_job, start_job
 
 READ_ONLY = "The workspace is read-only. Start the app without --demo, on a folder that you can write to."
 
+FINISHED = "job-finished"
+
 Asked = Request | Callable[[Path], Request]
 """A function gets a private folder for uploads."""
 Then = Callable[[Job], None]
@@ -101,13 +103,20 @@ def follow_job(
     return False
 
 
-def take_finished(page: Page, topic: str) -> Job | None:
-    """The user's job, once, if it has finished."""
+def follow_and_open(page: Page, work: str, name: str) -> bool:
+    """As `follow_job`, for the user's own job that makes a cohort or a model. When it has finished, the page `name`
+    opens on that, once, and only there does it say so."""
+    topic, chosen = page.own(work), {"cohort": page.cohort, "model": page.model}
     job = find_job(page.workspace, topic)
-    if job is None or job.owner != page.user or job.status().state != "done":
-        return None
-    job.forget()
-    return job
+    if job and job.owner == page.user and job.status().state == "done":
+        job.forget()
+        if job.subject and all(page.workspace.find(kind, each) for kind, each in job.subject.items()):
+            st.session_state[FINISHED] = job
+            open_subject(job, name)
+    if job := st.session_state.pop(FINISHED, None):
+        if all(getattr(chosen[kind], "name", None) == each for kind, each in job.subject.items()):
+            st.success(f"**{literal(job.title)}: finished.**")
+    return follow_job(page, topic, key=work, announce=False)
 
 
 def open_subject(job: Job, name: str) -> None:

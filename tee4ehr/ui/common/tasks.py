@@ -33,6 +33,11 @@ class _Task:
             self.future = self.future or _workers.submit(work, self.report)
             return self.future
 
+    def drop(self, failed: Future[Any]) -> None:
+        with self.lock:
+            if self.future is failed:
+                self.future, self.fraction = None, 0.0
+
     def report(self, fraction: float, message: str) -> None:
         with self.lock:
             self.fraction = fraction
@@ -42,7 +47,7 @@ class _Task:
 
 
 def with_progress(slot: str, key: str, message: str, work: Callable[[Progress], Answer]) -> Answer | None:
-    """What `work` returns or raises, once it has ended. It runs once per key, for all tabs.
+    """What `work` returns or raises, once it has ended. It runs once per key, for all tabs, unless it fails.
 
     A tab waits for one task in each `slot`, so a newer question takes the place of an older one.
     """
@@ -53,6 +58,9 @@ def with_progress(slot: str, key: str, message: str, work: Callable[[Progress], 
         st.session_state[f"task-{slot}"] = task
     future = task.join(tab, work)
     if wait([future], PATIENCE).done:
+        if future.exception():
+            task.drop(future)
+            st.button("Try again", key=f"task-{slot}-again", icon=":material/refresh:")
         return future.result()
     _waiting(task, future, message)
     return None

@@ -9,6 +9,7 @@ from tee4ehr.readers import ImportOptions
 from tee4ehr.ui.common import catalog
 from tee4ehr.ui.common.jobs import follow_job, start
 from tee4ehr.ui.common.shell import Page
+from tee4ehr.ui.common.text import caveat
 from tee4ehr.ui.data.import_wizard.outcome import MEANINGS
 from tee4ehr.ui.data.import_wizard.source import Source, source_fields
 
@@ -26,9 +27,9 @@ def append_form(page: Page, *, busy: bool) -> None:
         st.info("Later months can be added once you have imported the first.")
         return
     with st.form("append-form"):
-        st.caption(
-            "Later files are read as the first ones were. A stay that comes again is updated, and every cohort "
-            "on the same records gains the new stays."
+        caveat(
+            "A stay that comes again is updated.",
+            "Later files are read as the first ones were. Every cohort on the same records gains the new stays.",
         )
         in_use = names.index(page.cohort.name) if page.cohort and page.cohort.name in names else 0
         name = st.selectbox("Add to the records of", names, in_use)

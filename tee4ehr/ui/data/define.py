@@ -10,6 +10,8 @@ from tee4ehr.analysis.importing.summary import cautions, summary
 from tee4ehr.cohort import Cohort
 from tee4ehr.ui.common import catalog
 from tee4ehr.ui.common.filters import filter_field, filter_fields, filterable, is_filled
+from tee4ehr.ui.common.parts import slug
+from tee4ehr.ui.common.sharing import pick
 from tee4ehr.ui.common.shell import Page, choose
 from tee4ehr.ui.common.text import literal
 
@@ -32,7 +34,7 @@ def define_form(page: Page) -> None:
         return
     if made := st.session_state.pop(MADE, None):
         st.success(f"The cohort **{literal(made)}** is made, and in use.")
-    st.markdown(f"Another cohort from the records of **{literal(source.name)}**. Nothing is imported again.")
+    st.markdown(f"Another cohort from the records of **{literal(source.name)}**.")
     key = f"define-{source.name}-"
     where = [
         str(each)
@@ -41,7 +43,8 @@ def define_form(page: Page) -> None:
         )
     ]
     left, right = st.columns(2)
-    kind = left.selectbox("Outcome", OUTCOMES, key=f"{key}kind")
+    with left:
+        kind = pick("Outcome", "outcome", OUTCOMES, slug)
     window = right.number_input(
         "Observation window (hours)", 1e-3, None, source.task.window, 12.0, "%g", key=f"{key}window"
     )

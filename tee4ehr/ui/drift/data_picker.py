@@ -1,5 +1,6 @@
 """Which table the Drift page is about, and getting its result."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, count
@@ -7,10 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 import streamlit as st
+from natsort import natsorted
 
 import drift
+from drift.errors import InputError
 from drift.options import Options
-from drift.prepared.periods import FREQUENCY
+from drift.prepared.periods import FREQUENCY, assign_periods
 from drift.result import Result
 from drift.tables.files import SUFFIXES
 from tee4ehr.analysis.cautions import report_cautions
@@ -24,13 +27,13 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.readers import nhds
 from tee4ehr.readers.downloads import SOURCES, downloaded
 from tee4ehr.training.models import Model
-from tee4ehr.ui.common import access, audit
+from tee4ehr.ui.common import access, address, audit
 from tee4ehr.ui.common.jobs import READ_ONLY, follow_job, job_button, start
 from tee4ehr.ui.common.results import check_match
-from tee4ehr.ui.common.sharing import keep, kept, pick
+from tee4ehr.ui.common.sharing import keep, keep_several, kept, opaque, pick
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.tasks import forget_answers, with_progress
-from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.workspace.jobs import find_job
 from tee4ehr.workspace.store import Workspace
 
@@ -85,7 +88,6 @@ def chosen_data(page: Page, model: Model | None) -> Data | None:
         str,
         format_func=titles.__getitem__,
         label_visibility="collapsed",
-        persist_state="session",
     )
     if cohort and expected != (name == COHORT):  # the link's table is gone
         st.rerun()
@@ -135,16 +137,44 @@ def _cohort_data(workspace: Workspace, cohort: Cohort, model: Model | None, titl
             label_visibility="collapsed",
             width=120,
         )
+    options = (
+        cohort_options(cohort, by, period) if model is None else monitor_options(model, cohort, by, period)
+    )
+    if period is None and not workspace.read_only and (order := _stated_order(cohort, by)):
+        options = options.model_copy(update={"order": order})
     if model is None:
         subject = Subject(kind="cohort", name=cohort.name, fingerprint=cohort.fingerprint)
-        options = cohort_options(cohort, by, period)
     else:
-        fingerprint, options = pair_fingerprint(model, cohort), monitor_options(model, cohort, by, period)
+        fingerprint = pair_fingerprint(model, cohort)
         subject = Subject(
             kind="cohort", name=cohort.name, fingerprint=fingerprint, model=model.name, periods=options
         )
     cautions = () if model is None else report_cautions(model, cohort)
     return Data(workspace, subject, title, options, settings.credit, settings.simulated, None, cautions)
+
+
+def _stated_order(cohort: Cohort, by: str) -> tuple[str, ...]:
+    """Groups become periods once the user has put them all in order."""
+    if not (groups := _groups(cohort, cohort.fingerprint, by)):
+        return ()
+    with st.popover("Order"):
+        keep_several("order", groups, spell=partial(opaque, secret=cohort.fingerprint))
+        order = st.multiselect(
+            "Their order in time, if they have one",
+            groups,
+            key="order",
+            placeholder="Pick all, from the earliest on",
+        )
+    return tuple(order) if len(order) == len(groups) else ()
+
+
+@st.cache_resource(max_entries=32, show_spinner=False)
+def _groups(_cohort: Cohort, fingerprint: str, by: str) -> list[str]:
+    """None where the column's labels have an order of their own."""
+    with suppress(InputError):  # The analysis says what is wrong with it.
+        periods = assign_periods(_cohort.patients[by])
+        return [] if periods.ordered else natsorted(periods.labels)
+    return []
 
 
 def what_is_missing(page: Page) -> None:
@@ -157,13 +187,18 @@ def what_is_missing(page: Page) -> None:
     job_button(page, f"Download {SURVEY}", DownloadRequest(source=SURVEY), key="download-survey")
 
 
-def linked_options(data: Data) -> Options | None:
-    """Settings can name patients' values, so a URL holds only the key of their stored result."""
-    folder = data.workspace.find("derived", st.query_params.get(SETTINGS, ""))
-    if folder is None or not (folder / RESULT).is_file():
-        return None
-    options = _stored(folder).options
-    return options if Request(subject=data.subject, options=options).key == folder.name else None
+def settings_key(data: Data, options: Options) -> str:
+    """Settings can name patients' values, so an address holds only the key of their result."""
+    key = Request(subject=data.subject, options=options).key
+    _settings(key)[:] = [options]
+    return key
+
+
+def options_under(data: Data, key: str) -> Options | None:
+    """Undoes `settings_key`, if the key is one of this table."""
+    folder = data.workspace.find("derived", key)
+    stored = [_stored(folder).options] if folder and (folder / RESULT).is_file() else _settings(key)
+    return next((each for each in stored if Request(subject=data.subject, options=each).key == key), None)
 
 
 def result_of(page: Page, data: Data, options: Options, key: str = "drift") -> Result | None:
@@ -189,16 +224,17 @@ def result_of(page: Page, data: Data, options: Options, key: str = "drift") -> R
     if state == "done" and workspace.find("derived", request.key):
         st.rerun()
     stopped = state == "cancelled" or (job and state == "failed" and job.owner != page.user)
+    asked = DriftRequest(question=request)
     if state in (None, "done") or (stopped and st.button("Start again", key=f"{key}-again")):
         with page.plain_errors():
-            start(page, request.key, COMPARING, DriftRequest(question=request))
+            start(page, request.key, COMPARING, asked)
     find_early = partial(workspace.find, "derived", request.early.key) if request.early else None
     if find_early and (folder := find_early()):
-        follow_job(page, request.key, key=key, announce=False, title=STEP_3)
+        follow_job(page, request.key, key=key, announce=False, title=STEP_3, again=asked)
         with page.plain_errors():
             return _stored(folder)
         return None
-    follow_job(page, request.key, key=key, announce=False, wake=find_early)
+    follow_job(page, request.key, key=key, announce=False, wake=find_early, again=asked)
     return None
 
 
@@ -211,7 +247,7 @@ def _in_memory(data: Data, request: Request, slot: str, message: str) -> Result 
 
 def footer(data: Data) -> None:
     if data.credit:
-        st.caption(literal(data.credit))
+        caveat("Source and licence", literal(data.credit))
     if data.upload is not None:
         if said := data.upload.left_out.sentences:
             st.caption(literal(" ".join(said)))
@@ -230,28 +266,39 @@ def _remove(data: Data) -> None:
     remove_upload(data.workspace, data.upload)
     _frame.clear()
     _stored.clear()
+    _settings.clear()
+    address.excuse(CHOSEN, SETTINGS)
     forget_answers()
 
 
 @access.dialog("Upload a table")
 def _upload(page: Page) -> None:
     where = "on the server, and no colleague sees it" if page.user else "in the workspace on this computer"
-    st.write(f"One row per stay or case, with a date or a period. It stays {where}.")
-    st.caption("Names, addresses, birth dates, identifying numbers and free text are not stored.")
+    st.write("One row per stay, with a date or a period.")
+    caveat(
+        f"It stays {where}.",
+        "Names, addresses, birth dates, identifying numbers and free text are not stored.",
+    )
     with st.expander("Sheet, encoding and columns to keep"):
         sheet = st.text_input("Sheet", placeholder="All that have the same columns").strip() or None
         encoding = st.text_input("Encoding", placeholder="Detected, or one such as cp1250").strip() or None
-        kept = st.text_input(
+        wanted = st.text_input(
             "Store although they identify people", placeholder="Columns, with commas between"
         )
     if file := st.file_uploader("CSV (also compressed), Excel or Parquet", type=SUFFIXES):
         with page.plain_errors():
             with st.spinner("Reading the table"):
-                names = [name.strip() for name in kept.split(",") if name.strip()]
-                st.query_params[CHOSEN] = add_upload(
+                names = [name.strip() for name in wanted.split(",") if name.strip()]
+                st.session_state[CHOSEN] = add_upload(
                     page.workspace, file, page.user, encoding, sheet, names
                 ).name
             st.rerun()
+
+
+@st.cache_resource(max_entries=256, show_spinner=False)
+def _settings(key: str) -> list[Options]:
+    """Those that were chosen under this key, if any. Their result may not be stored yet, or never."""
+    return []
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -1,7 +1,6 @@
 """The Drift page's findings in words, and the evidence of each."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 import pandas as pd
@@ -11,9 +10,8 @@ import streamlit as st
 from drift.figures.shares import evidence_figure
 from drift.records.findings import Finding
 from drift.report import report_html
-from drift.report.wording import GUARANTEE
 from drift.result import Result
-from tee4ehr.ui.common.sharing import ZOOM, download_button, keep, show_table, toolbar
+from tee4ehr.ui.common.sharing import ZOOM, download_button, keep, opaque, show_table, toolbar
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.text import literal
 from tee4ehr.ui.drift.data_picker import Data
@@ -35,44 +33,26 @@ def report_button(data: Data, result: Result) -> None:
     )
 
 
-def in_words(page: Page, data: Data, result: Result) -> None:
-    st.caption(GUARANTEE)
-    with st.expander("The summary in sentences", key="drift-sentences"):
-        bullets(result.summary)
-    if result.findings:
-        with fold(f"All findings ({len(result.findings):,})", "findings") as opened:
-            if opened:
-                _all_findings(page, data, result)
-
-
 def bullets(lines: Sequence[str]) -> None:
     st.markdown("\n".join(f"- {literal(line)}" for line in lines))
 
 
-@contextmanager
-def fold(label: str, key: str) -> Iterator[bool]:
-    """Says whether it is open, so that what it holds is only made then."""
-    keep(key, (False, True), False, lambda shown: "open" if shown else "shut")
-    with (expander := st.expander(label, key=key, on_change="rerun")):
-        yield bool(expander.open)
-
-
-def _all_findings(page: Page, data: Data, result: Result) -> None:
-    st.caption("Strongest first. Tick one for its evidence.")
+def all_findings(page: Page, data: Data, result: Result) -> None:
+    """Strongest first."""
     rows = [
         (each.period, each.kind.replace("_", " ").capitalize(), each.shape, each.text, each.p_adjusted)
         for each in result.findings
     ]
     table = pd.DataFrame(rows, columns=["When", "Kind", "Shape", "Finding", "Corrected p"])
-    picked = show_table(
+    by_text = {finding.text: finding for finding in result.findings}
+    keep("evidence", by_text, None, partial(opaque, secret=data.subject.fingerprint))
+    chosen = st.selectbox("Evidence of", list(by_text), None, key="evidence", placeholder="Choose a finding")
+    if chosen is not None:
+        evidence(page, data, result, by_text[chosen], "finding")
+    show_table(
         table if result.ordered else table.drop(columns="Shape").rename(columns={"When": "Group"}),
         "drift-findings",
-        on_select="rerun",
-        selection_mode="single-row",
-        key=f"drift-findings-{hash(result.summary)}",
     )
-    for place in picked["selection"]["rows"]:
-        evidence(page, data, result, result.findings[place], "finding")
 
 
 def evidence(page: Page, data: Data, result: Result, finding: Finding, key: str) -> None:

@@ -15,11 +15,13 @@ from drift.prepared import MIN_PERIOD_ROWS
 from drift.records.characterization import Characterization
 from drift.report import wording
 from drift.result import Result
+from tee4ehr.ui.common.parts import fold, kept_tabs, switch
 from tee4ehr.ui.common.sharing import csv_button, keep, pick
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.drift.captions import explained
 from tee4ehr.ui.drift.data_picker import Data, result_of
-from tee4ehr.ui.drift.findings import bullets, chart, fold
+from tee4ehr.ui.drift.findings import all_findings, bullets, chart
 from tee4ehr.ui.drift.model_scores import model_scores
 from tee4ehr.ui.drift.semantics_tab import clusters, explorer, shifts
 
@@ -28,27 +30,22 @@ RULES = {"shuffle": "What chance gives", "2sd": "Mean + 2 SD"}
 
 
 def methods(page: Page, data: Data, result: Result) -> None:
-    st.header("Behind the findings", anchor=False)
     found = result.characterization
     tabs: dict[str, list[object]] = {
-        "Step 1: detection": [
-            result.detection and partial(detection, page, data),
-            result.profiles and columns,
-        ],
-        "Step 2: the outcome": [
+        "Findings": [result.findings and partial(all_findings, page, data)],
+        "Detection": [result.detection and partial(detection, page, data)],
+        "Columns": [result.detection and partial(heatmap, page, data), result.profiles and columns],
+        "Outcome": [
             found and outcome,
             case_mix if result.case_mix or result.performance else None,
             found and found.codes and partial(diagnoses, found),
         ],
-        "Step 3: codes and values": [result.semantics and partial(step_3, page, data)],
+        "Codes and values": [result.semantics and partial(step_3, page, data)],
         "Model": [result.model and model_scores],
-        "What was read": [remarks],
+        "In words": [in_words],
     }
     offered = {title: parts for title, each in tabs.items() if (parts := list(filter(callable, each)))}
-    keep("method", offered, next(iter(offered)), str)
-    for tab, parts in zip(
-        st.tabs(list(offered), key="method", on_change="rerun"), offered.values(), strict=True
-    ):
+    for tab, parts in zip(kept_tabs("tab", list(offered)), offered.values(), strict=True):
         if tab.open:
             with tab:
                 for draw in parts:
@@ -66,37 +63,43 @@ def step_3(page: Page, data: Data, result: Result) -> None:
 
 
 def detection(page: Page, data: Data, result: Result) -> None:
+    if shown := _detected(page, data, result):
+        normalised = switch(
+            "Scale 0 to 1", "scaled", help="Each metric from its lowest value to its highest."
+        )
+        chart(timeline(shown, normalised=normalised), "timeline")
+        meanings = "\n".join(f"- **{metric.title}.** {metric.meaning}" for metric in METRICS.values())
+        explained(wording.suited(result, wording.BANDS[shown.options.rule]), meanings)
+        csv_button(_by_period(shown), "drift-by-period")
+
+
+def heatmap(page: Page, data: Data, result: Result) -> None:
+    shown = _detected(page, data, result)
+    if shown and shown.detection and (total := len(shown.detection.by_feature)):
+        most = f"These are the {MOST_FEATURES} of {total:,} that differ most. " * (total > MOST_FEATURES)
+        _heading(wording.suited(result, "Which columns differ, and when"), most + wording.HEATMAP)
+        chart(feature_heatmap(shown), "heatmap")
+
+
+def _detected(page: Page, data: Data, result: Result) -> Result | None:
+    """Step 1 with the chosen reference and band, once it is there."""
     labels = {each.label: each.label for each in result.periods if each.tested_rows >= MIN_PERIOD_ROWS}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         references = (REFERENCES if result.ordered else {"first": "The rest"}) | labels
         reference = pick("Compare with", "reference", references, format_func=references.__getitem__)
         rule = pick("Band", "band", RULES, str, format_func=RULES.__getitem__)
-        keep("scaled", (False, True), False, str)
-        normalised = st.toggle(
-            "Scale 0 to 1", key="scaled", help="Each metric from its lowest value to its highest."
-        )
     shown: Result | None = result
     if (reference, rule) != (result.options.reference, result.options.rule):
         options = result.options.model_copy(update={"reference": reference, "rule": rule, "steps": (1,)})
         shown = result_of(page, data, options, "drift-detection")
     if shown is None or shown.detection is None:
-        return
+        return None
     if not any(shown.detection.references):
         st.info(
             f"Detection needs a column to compare, and two {result.noun}s of {MIN_PERIOD_ROWS} rows or more."
         )
-        return
-    chart(timeline(shown, normalised=normalised), "timeline")
-    st.caption(wording.suited(result, wording.BANDS[rule]))
-    csv_button(_by_period(shown), "drift-by-period")
-    if total := len(shown.detection.by_feature):
-        most = (
-            f" These are the {MOST_FEATURES} of {total:,} that differ most." if total > MOST_FEATURES else ""
-        )
-        _heading(wording.suited(result, "Which columns differ, and when"), wording.HEATMAP + most)
-        chart(feature_heatmap(shown), "heatmap")
-    with st.expander("What the five metrics mean"):
-        st.markdown("\n".join(f"- **{metric.title}.** {metric.meaning}" for metric in METRICS.values()))
+        return None
+    return shown
 
 
 def columns(result: Result) -> None:
@@ -115,7 +118,7 @@ def outcome(result: Result) -> None:
         keep("chapter", found.chapters, None)
         chapter = st.selectbox("ICD chapter", found.chapters, None, key="chapter", placeholder="All patients")
     profiles = (found.chapters[chapter] if chapter else found.overall).profiles
-    st.caption(wording.suited(result, wording.DESCRIPTIVE))
+    explained(wording.suited(result, wording.DESCRIPTIVE))
     left, right = st.columns(2, gap="large")
     with left:
         _heading(wording.suited(result, "The outcome over time"))
@@ -143,7 +146,7 @@ def case_mix(result: Result) -> None:
             _heading("Each change, split in two")
             chart(split_figure(result, small=True), "splits")
         if mix.left_out:
-            with st.expander("Columns that aren't adjusted on"):
+            with fold("Columns that aren't adjusted on", "unadjusted"):
                 bullets([f"{result.options.title(name)} {why}" for name, why in mix.left_out.items()])
     if result.performance:
         _heading("A model of the past", wording.trained_on(result))
@@ -171,7 +174,9 @@ def diagnoses(found: Characterization, result: Result) -> None:
         chart(step2.chapter_heatmap(result, cases=view == "Cases", small=True), "chapters")
 
 
-def remarks(result: Result) -> None:
+def in_words(result: Result) -> None:
+    bullets(result.summary)
+    _heading("What was read")
     bullets(result.remarks)
 
 
@@ -187,4 +192,4 @@ def _by_period(result: Result) -> pd.DataFrame:
 def _heading(title: str, caption: str = "") -> None:
     st.subheader(title, anchor=False)
     if caption:
-        st.caption(literal(caption))
+        explained(caption)

@@ -9,9 +9,11 @@ from drift.report.wording import HELD_OUT, suited
 from drift.result import Result
 from tee4ehr.analysis.monitoring.finding_stays import compared_stays
 from tee4ehr.training.minimum_events import too_few
+from tee4ehr.ui.common.parts import switch
 from tee4ehr.ui.common.sharing import show_table, toolbar
 from tee4ehr.ui.common.shell import PAGES, Page
 from tee4ehr.ui.common.subgroups import open_subgroups
+from tee4ehr.ui.drift.captions import explained
 from tee4ehr.ui.drift.data_picker import Data
 
 PERCENT = st.column_config.NumberColumn(format="percent", step=0.001)
@@ -31,9 +33,9 @@ def model_scores(result: Result) -> None:
         st.info(too_few("the held-out patients"))
         return
     st.plotly_chart(model_figure(result), key="drift-model", config=toolbar("model-by-period"))
-    st.caption(suited(result, HELD_OUT))
-    each = result.model.spans != result.model.periods and st.toggle(
-        "List each period alone" if result.ordered else "List the small groups too"
+    explained(suited(result, HELD_OUT))
+    each = result.model.spans != result.model.periods and switch(
+        "List each period alone" if result.ordered else "List the small groups too", "each"
     )
     rows = [
         (

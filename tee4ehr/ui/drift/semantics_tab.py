@@ -1,5 +1,6 @@
 """Step 3 on the Drift page: what moved toward the outcome, the explorer, and the clusters."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,10 +12,12 @@ from drift.semantics.explorer import Dated, Explorer
 from drift.text import count
 from tee4ehr.analysis.monitoring.requests import Request
 from tee4ehr.ui.common import audit
-from tee4ehr.ui.common.sharing import pick, show_table
+from tee4ehr.ui.common.parts import switch
+from tee4ehr.ui.common.sharing import keep, opaque, pick, show_table
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.tasks import with_progress
 from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.drift.captions import explained
 from tee4ehr.ui.drift.data_picker import Data
 from tee4ehr.ui.drift.findings import chart
 
@@ -48,9 +51,9 @@ def shifts(result: Result) -> None:
                 comparisons,
             )
         ]
-        chapters = bool(comparison.chapters) and st.toggle("By ICD chapter")
+        chapters = bool(comparison.chapters) and switch("By ICD chapter", "by-chapter")
     chart(step3.shift_figure(comparison, chapters=chapters), "shifts")
-    st.caption(wording.suited(result, wording.SHIFTS))
+    explained(wording.suited(result, wording.SHIFTS))
     show_table(step3.shift_table(comparison, chapters=chapters), "drift-shifts")
     chart(step3.similarity_timeline(result, comparison, chapters=chapters), "similarity")
 
@@ -67,10 +70,12 @@ def explorer(page: Page, data: Data, result: Result) -> None:
         )
         if tokens is None:
             return
+        keep("token", tokens.names, None, partial(opaque, secret=data.subject.fingerprint))
         name = st.selectbox(
             wording.suited(result, "Follow a code or value through time"),
             tokens.names,
             index=None,
+            key="token",
             placeholder="Type a code or a word",
         )
         if name and (
@@ -95,11 +100,12 @@ def clusters(result: Result) -> None:
 
 def _nearest(page: Page, data: Data, result: Result, dated: Dated) -> None:
     descriptive = wording.suited(result, wording.DESCRIPTIVE)
-    st.caption(f"Its nearest codes and values in each {result.noun}, by {dated.method}. {descriptive}")
+    explained(f"Its nearest codes and values in each {result.noun}, by {dated.method}. {descriptive}")
     chart(step3.explorer_heatmap(dated), "explorer")
-    period = st.selectbox(
+    period = pick(
         "Nearest in",
-        list(dated.similarity.index),
+        "nearest",
+        dated.similarity.index,
         format_func=lambda label: f"{label} ({count(dated.rows[label], 'row')})",
     )
     tokens, patients = (table[table["period"] == period] for table in (dated.tokens, dated.patients))

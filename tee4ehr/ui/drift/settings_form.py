@@ -17,11 +17,11 @@ from drift.proposals import MOST_CLASSES, Proposal, propose, propose_event
 from drift.tables import Filter, as_text, filter_rows, match_columns
 from drift.tables.dates import AmbiguousDates, in_words
 from drift.text import count
-from tee4ehr.analysis.monitoring.requests import Request
 from tee4ehr.ui.common import audit
 from tee4ehr.ui.common.access import dialog
+from tee4ehr.ui.common.sharing import keep, kept
 from tee4ehr.ui.common.text import literal
-from tee4ehr.ui.drift.data_picker import SETTINGS, Data, linked_options
+from tee4ehr.ui.drift.data_picker import SETTINGS, Data, options_under, settings_key
 
 SYSTEMS = {
     "icd9": "ICD-9 diagnoses",
@@ -37,15 +37,13 @@ MOST_VALUES = 200
 
 def chosen_options(data: Data) -> Options | None:
     """The options in force, and a button that changes them."""
-    options = data.options
-    if data.options is not None and not data.upload:
-        options = st.session_state.setdefault(_key(data, "options"), linked_options(data) or data.options)
-        if data.subject.kind == "cohort":  # its time is chosen beside this button
-            options = options.model_copy(update=data.options.model_dump(include={"time", "period", "order"}))
-    if options is None or options == data.options:
-        st.query_params.pop(SETTINGS, None)
-    elif st.query_params.get(SETTINGS) != (key := Request(subject=data.subject, options=options).key):
-        st.query_params[SETTINGS] = key
+    asked = kept(SETTINGS)
+    found = {asked: options} if asked and (options := options_under(data, asked)) else {}
+    # An upload's own settings are the last ones, so the address names even those.
+    usual = settings_key(data, data.options) if data.upload and data.options else None
+    options = found.get(keep(SETTINGS, found, usual, str, pinned=True), data.options)
+    if options and data.options and data.subject.kind == "cohort":  # its time is chosen beside this button
+        options = options.model_copy(update=data.options.model_dump(include={"time", "period", "order"}))
     fixed = data.subject.kind == "cohort" and data.workspace.read_only
     if options is not None and not fixed and st.button("Settings", icon=":material/tune:"):
         dialog("What to compare", width="large")(_form)(data, options)
@@ -83,7 +81,7 @@ def _form(data: Data, current: Options | None) -> None:
             return
         if data.upload:
             data.upload.remember(options)
-        st.session_state[_key(data, "options")] = options
+        st.session_state[SETTINGS] = settings_key(data, options)
         st.rerun()
 
 
@@ -169,15 +167,17 @@ def _outcome(data: Data, given: dict[str, Any]) -> dict[str, Any] | None:
         "means unknown, use a filter.",
         key=_key(data, f"event-{column}"),
     )
-    kept = spec.removeprefix(column).partition("=")[2] if own and not own.values else ""
+    written = spec.removeprefix(column).partition("=")[2] if own and not own.values else ""
     ends = ""
-    if not event and (kept or not data.workspace.read_only):
+    if not event and (written or not data.workspace.read_only):
         key, fixed = _key(data, f"range-{column}"), data.workspace.read_only
-        ends = st.text_input("Or a range", kept, key=key, placeholder="7.., or 2..5", disabled=fixed).strip()
+        ends = st.text_input(
+            "Or a range", written, key=key, placeholder="7.., or 2..5", disabled=fixed
+        ).strip()
     if not event and not ends and not many:
         return None
     # A proposal has no period.
-    unchanged = column == before and event == proposed and ends == kept and "period" in given
+    unchanged = column == before and event == proposed and ends == written and "period" in given
     chosen = ",".join(event) or ends
     spec = spec if unchanged else f"{column}={chosen}" if chosen else column
     label = given.get("outcome_label") if unchanged else None
@@ -283,8 +283,8 @@ def _filters(data: Data, given: dict[str, Any]) -> list[str]:
         "Filter by", columns, list(listed), placeholder="All rows", key=_key(data, "Filter by")
     ):
         label, key = f"Keep where {literal(column)} is", _key(data, f"where-{column}")
-        if kept := st.multiselect(label, list(_offered(data, column)), listed.get(column, ()), key=key):
-            conditions.append(f"{column}={','.join(kept)}")
+        if values := st.multiselect(label, list(_offered(data, column)), listed.get(column, ()), key=key):
+            conditions.append(f"{column}={','.join(values)}")
     return conditions + st.multiselect(
         "Ranges and other conditions",
         written,

@@ -2,16 +2,21 @@
 
 import streamlit as st
 
+from drift.figures.monitoring import model_figure
+from drift.figures.overview import panels
+from drift.figures.tracks import cautions
+from drift.narrative.caveats import detectable, detectable_decay
 from drift.records.statements import Lane
 from drift.report.timeline import timeline_html
+from drift.report.wording import GUARANTEE
 from drift.result import Result
 from drift.text import count
-from tee4ehr.ui.common import access
-from tee4ehr.ui.common.sharing import opaque, pick
+from tee4ehr.ui.common import access, address
+from tee4ehr.ui.common.sharing import keep, opaque, pick
 from tee4ehr.ui.common.shell import Page
-from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.drift.data_picker import Data
-from tee4ehr.ui.drift.findings import evidence
+from tee4ehr.ui.drift.findings import chart, evidence
 
 KEY, OPENED = "drift-overview", "lane"
 SCRIPT = """
@@ -36,17 +41,42 @@ def picture(page: Page, data: Data, result: Result) -> None:
         data={"html": str(timeline_html(result, "button")), "lanes": names},
         on_clicked_change=lambda: None,
     )
+    if not result.lanes:
+        _steady(result)
+    _cautions(result)
     if drawn.clicked:
-        st.query_params[OPENED] = drawn.clicked
-    if (opened := st.query_params.get(OPENED, "")) in names:
+        st.session_state[OPENED] = drawn.clicked
+    if opened := keep(OPENED, names, None, str):
         lane = result.lanes[names.index(opened)]
         access.dialog(literal(lane.title), width="large", on_dismiss=_close)(_behind)(
             page, data, result, lane
         )
 
 
+def _steady(result: Result) -> None:
+    scored = result.model is not None and bool(result.model.spans)
+    chart(panels(result, 190 if scored else 340), "volume")
+    if scored:
+        chart(model_figure(result).update_layout(height=240), "scores")
+
+
+def _cautions(result: Result) -> None:
+    """How large a change could have been missed stands behind the line. What limits a verdict stays in sight."""
+    model, behind = result.model, [GUARANTEE]
+    power = [detectable(result) for each in result.statements if each.kind == "detectable"]
+    if model and model.verdict == "no evidence" and not model.bias:
+        power.append(detectable_decay(result).strip())
+    for sentence in cautions(result):
+        if sentence.endswith(tuple(filter(None, power))):
+            behind.append(sentence)
+        else:
+            st.markdown(literal(sentence))
+    caveat("A small change can be missed, and a finding doesn't say why.", "\n\n".join(map(literal, behind)))
+
+
 def _close() -> None:
-    st.query_params.pop(OPENED, None)
+    address.forget(OPENED)
+    address.forget("finding")
 
 
 def _behind(page: Page, data: Data, result: Result, lane: Lane) -> None:

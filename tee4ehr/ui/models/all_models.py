@@ -6,7 +6,7 @@ import streamlit as st
 from tee4ehr.training.models import ModelMetadata
 from tee4ehr.ui.common import catalog
 from tee4ehr.ui.common.shell import Page
-from tee4ehr.ui.common.text import literal, score
+from tee4ehr.ui.common.text import caveat, literal, score
 
 
 def model_table(page: Page) -> None:
@@ -14,7 +14,7 @@ def model_table(page: Page) -> None:
     for message in models.damaged:
         st.warning(literal(message))
     if not models.items:
-        st.info("There is no model yet. Open **Train a model** above.")
+        st.info("There is no model yet.")
         return
     rows = [
         {
@@ -23,15 +23,15 @@ def model_table(page: Page) -> None:
             "Kind": literal(model.card.variant or model.card.preset)
             + ("" if model.card.supervised else ", self-supervised"),
             "Training stays": f"{model.card.stays['train']:,}",
-            "Epochs": str(len(model.card.history)),
             **_validation_scores(model.card),
         }
         for name, model in models.items.items()
     ]
     st.table(pd.DataFrame(rows), hide_index=True, border="horizontal")
-    st.caption(
-        "Validation scores are those of each model's own split; **Side by side** compares models fairly. "
-        "Choose the model to use in the sidebar. A model of simulated patients isn't offered for real ones."
+    caveat(
+        "Each is scored on its own split.",
+        "**Side by side** compares models on the same stays. Choose the model to use in the sidebar. "
+        "A model of simulated patients isn't offered for real ones.",
     )
 
 

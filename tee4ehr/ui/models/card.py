@@ -12,9 +12,10 @@ from tee4ehr.figures.card import calibration_figure, precision_recall_figure, ro
 from tee4ehr.figures.learning import loss_curves, score_curves
 from tee4ehr.training.minimum_events import TOO_FEW
 from tee4ehr.training.models import Model
+from tee4ehr.ui.common.parts import fold
 from tee4ehr.ui.common.results import check_match
 from tee4ehr.ui.common.shell import Page
-from tee4ehr.ui.common.text import literal, score
+from tee4ehr.ui.common.text import caveat, literal, score
 from tee4ehr.ui.models.scoring import (
     INTERVALS,
     MEASURES,
@@ -25,19 +26,26 @@ from tee4ehr.ui.models.scoring import (
 )
 
 CHARTS = {
-    "roc": ("Does it rank patients well?", roc_figure),
+    "roc": ("Does it rank well?", roc_figure),
     "precision-recall": ("How many alarms are right?", precision_recall_figure),
-    "calibration": ("Can its risk be taken at face value?", calibration_figure),
+    "calibration": ("Are its risks right?", calibration_figure),
 }
 NO_TOOLBAR = {"displayModeBar": False}
 
 
 def model_card(page: Page, model: Model, cohort: Cohort) -> None:
-    st.markdown(literal(" ".join(cards.description(model))))
+    card = model.card
+    caveat(
+        f"**{literal(model.name)}** learnt from {card.stays['train']:,}{' simulated' * card.simulated} records of "
+        f"{literal(card.cohort)}. {literal(' '.join(card.caveats))}",
+        literal(" ".join(cards.description(model))),
+    )
     if check_match(model, cohort):
         with page.plain_errors():
             _results(page, model, cohort)
-    _learning(model)
+    with fold("How it learnt", "learning") as opened:
+        if opened:
+            _learning(model)
 
 
 def _results(page: Page, model: Model, cohort: Cohort) -> None:
@@ -53,7 +61,8 @@ def _results(page: Page, model: Model, cohort: Cohort) -> None:
         if risk.model:
             _curves(risk)
         if risk.strata:
-            _strata(risk, cohort)
+            with fold("Does it work for everyone?", "groups"):
+                _strata(risk, cohort)
 
 
 def _scores(scores: Scores, cohort: Cohort) -> None:
@@ -62,7 +71,8 @@ def _scores(scores: Scores, cohort: Cohort) -> None:
         st.caption(
             f"On {count(scores.patients, words_for(cohort).stay)} of {literal(cohort.name)} that it never saw"
             f"{of_whom(scores.positives, scores.patients, cohort)}. "
-            + ("Higher is better, and 1 is the most." if shown else "None of its scores applies to them.")
+            + "None of its scores applies to them."
+            * (not shown)
         )
         for column, (field, (label, meaning)) in zip(
             st.columns(max(len(shown), 3)), shown.items(), strict=False
@@ -75,7 +85,7 @@ def _curves(risk: cards.RiskCard) -> None:
         with column, st.container(gap="xxsmall"):
             st.markdown(f"**{question}**")
             st.plotly_chart(draw(risk), key=key, config=NO_TOOLBAR)
-    both = {"The model": risk.model, "Boosted trees, on the same training stays": risk.trees}
+    both = {"The model": risk.model, "Boosted trees": risk.trees}
     plain_table(
         [
             {"Risk from": name, "AUROC": each.auroc.text(), "AUPRC": each.auprc.text()}
@@ -83,11 +93,13 @@ def _curves(risk: cards.RiskCard) -> None:
             if each
         ]
     )
-    st.caption(f"The dotted line is chance in the first two charts, and the ideal in the third. {INTERVALS}")
+    caveat(
+        "With 95% intervals.",
+        f"{INTERVALS} The dotted line is chance in the first two charts, and the ideal in the third.",
+    )
 
 
 def _strata(risk: cards.RiskCard, cohort: Cohort) -> None:
-    st.subheader("Does it work for everyone?", anchor=False)
     outcome = literal(capitalised(cohort.settings.outcome_label))
     plain_table(
         [
@@ -102,15 +114,14 @@ def _strata(risk: cards.RiskCard, cohort: Cohort) -> None:
             for row in risk.strata
         ]
     )
-    st.caption(
-        f"{capitalised(TOO_FEW)}. AUPRC rises with the outcome's rate, so compare groups by AUROC, "
-        "and by how near the mean risk is to that rate."
+    caveat(
+        "Compare groups by AUROC, and by how near the mean risk is to the rate.",
+        f"AUPRC rises with the outcome's rate. {capitalised(TOO_FEW)}.",
     )
 
 
 def _learning(model: Model) -> None:
     card = model.card
-    st.subheader("How it learnt", anchor=False)
     left, right = st.columns(2, gap="medium")
     left.plotly_chart(loss_curves(card.history), key="loss", config=NO_TOOLBAR)
     if any(epoch.auroc is not None for epoch in card.history):

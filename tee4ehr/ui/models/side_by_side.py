@@ -10,12 +10,19 @@ from tee4ehr.analysis.embeddings import Embeddings
 from tee4ehr.analysis.evaluation import scored_rows, stored_scores
 from tee4ehr.analysis.words import words_for
 from tee4ehr.cohort import Cohort
-from tee4ehr.training.minimum_events import TOO_FEW
+from tee4ehr.figures.card import contest_figure
 from tee4ehr.training.models import Model
 from tee4ehr.ui.common.results import check_match
+from tee4ehr.ui.common.sharing import keep_several, pick, toolbar
 from tee4ehr.ui.common.shell import Page, offered_models
-from tee4ehr.ui.common.text import literal, score
-from tee4ehr.ui.models.scoring import INTERVALS, MEASURES, interval_text, of_whom, scored_embeddings
+from tee4ehr.ui.common.text import caveat, literal, score
+from tee4ehr.ui.models.scoring import MEASURES, interval_text, of_whom, scored_embeddings
+
+CHANCE = (
+    "The chart's intervals are widened for the number of groups and pairs, so that equal models get a winner at most "
+    "about 1 time in 20. Each group gives how many of its stays had the outcome; one with too few is left out. "
+    "The table has plain 95% intervals. Neither covers what another training seed would give."
+)
 
 
 def side_by_side(page: Page, model: Model, cohort: Cohort) -> None:
@@ -23,13 +30,12 @@ def side_by_side(page: Page, model: Model, cohort: Cohort) -> None:
         name: each for name, each in offered_models(page.workspace, cohort).items() if name != model.name
     }
     if not others:
-        st.info("There is no other model to compare with. Open **Train a model** above.")
+        st.info("Train another model to compare with.")
         return
-    names = st.multiselect(
-        f"Compare **{literal(model.name)}** with", list(others), key=f"beside-{model.name}"
-    )
+    own = [name for name, each in others.items() if each.trained_on(cohort)]
+    keep_several("beside", others, own[:1])
+    names = st.multiselect(f"Compare **{literal(model.name)}** with", list(others), key="beside")
     if not names:
-        st.caption("Choose one model or more. They are scored on what none of them saw.")
         return
     models = [model, *(others[name] for name in names)]
     found = [
@@ -42,14 +48,24 @@ def side_by_side(page: Page, model: Model, cohort: Cohort) -> None:
         compared = _side_by_side(
             models, cohort, embedded, [(e.key, m.name) for e, m in zip(embedded, models, strict=True)]
         )
+        _verdict(cohort, compared)
         _comparison_table(page, models, cohort, compared)
 
 
-def _comparison_table(page: Page, models: list[Model], cohort: Cohort, compared: cards.SideBySide) -> None:
-    st.markdown(
+def _verdict(cohort: Cohort, compared: cards.SideBySide) -> None:
+    for sentence in compared.verdict:
+        st.markdown(literal(sentence))
+    caveat(
         f"On {count(compared.patients, words_for(cohort).stay)} that none of these models saw"
-        f"{of_whom(compared.positives, compared.patients, cohort)}."
+        f"{of_whom(compared.positives, compared.patients, cohort)}.",
+        CHANCE,
     )
+    if pairs := {f"{each.first} and {each.second}": each for each in compared.contests}:
+        name = pick("Pair", "pair", pairs, width=400) if len(pairs) > 1 else next(iter(pairs))
+        st.plotly_chart(contest_figure(pairs[name]), key="contest", config=toolbar("side-by-side"))
+
+
+def _comparison_table(page: Page, models: list[Model], cohort: Cohort, compared: cards.SideBySide) -> None:
     rows, shared = [], cards.shared_rows(models, cohort)
     for model, entry in zip(models, compared.entries, strict=True):
         # Stored scores count only where they are of just these stays.
@@ -61,7 +77,6 @@ def _comparison_table(page: Page, models: list[Model], cohort: Cohort, compared:
                 "Hours read": f"{entry.hours:g}" if entry.hours else "–",
                 "AUROC": interval_text(entry.auroc),
                 "AUPRC": interval_text(entry.auprc),
-                "AUROC minus the first's": entry.gain.auroc.text("+.3f") if entry.gain else "–",
             }
             | {
                 MEASURES[field][0]: score(getattr(scores, field, None))
@@ -70,10 +85,6 @@ def _comparison_table(page: Page, models: list[Model], cohort: Cohort, compared:
         )
     table = pd.DataFrame(rows)
     st.table(table.loc[:, (table != "–").any()], hide_index=True, border="horizontal")
-    if any(entry.auroc for entry in compared.entries):
-        st.caption(f"{INTERVALS} A difference whose interval holds 0 may be chance.")
-    elif cohort.manifest.outcome_rate is not None and any(model.card.has_risk for model in models):
-        st.caption(f"These are too few to compare the risks on: {TOO_FEW}.")
 
 
 @st.cache_resource(max_entries=16, show_spinner="Working out the intervals")

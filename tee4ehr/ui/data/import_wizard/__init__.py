@@ -12,21 +12,21 @@ from tee4ehr.api.requests import ImportRequest
 from tee4ehr.readers import reader_for
 from tee4ehr.readers.tables.outcome_words import UnplacedWords
 from tee4ehr.ui.common import audit, catalog
-from tee4ehr.ui.common.jobs import follow_job, open_subject, start, take_finished
+from tee4ehr.ui.common.jobs import follow_and_open, start
 from tee4ehr.ui.common.sharing import download_button
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.tasks import with_progress
-from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.data.import_wizard.columns import show_columns
 from tee4ehr.ui.data.import_wizard.outcome import outcome_words
 from tee4ehr.ui.data.import_wizard.preview import show_preview
 from tee4ehr.ui.data.import_wizard.rows import show_rows
 from tee4ehr.ui.data.import_wizard.source import source_fields
-from tee4ehr.ui.data.import_wizard.state import Wizard, close, held, hold
+from tee4ehr.ui.data.import_wizard.state import Wizard, close, held, hold, latest, leave
 from tee4ehr.ui.data.import_wizard.study import show_study, show_variables
 from tee4ehr.workspace.store import content_key
 
-__all__ = ["close", "follow_import", "held", "show_wizard", "source_form"]
+__all__ = ["follow_import", "held", "offer_to_go_on", "show_wizard", "source_form"]
 
 TOPIC = "import"
 FORMATS = """
@@ -36,17 +36,23 @@ FORMATS = """
 
 
 def follow_import(page: Page) -> bool:
-    """A finished import becomes the chosen cohort, whose card leads to its map."""
-    if (job := take_finished(page, page.own(TOPIC))) and job.subject:
-        open_subject(job, "Data")
-    return follow_job(page, page.own(TOPIC), key=TOPIC)
+    return follow_and_open(page, TOPIC, "Data")
+
+
+def offer_to_go_on(page: Page) -> None:
+    if leave():
+        st.info("The import that was under way is no longer held. Choose its files again.")
+    elif (wizard := latest()) and wizard.owner == page.user:
+        st.button("Go on with your import", on_click=hold, args=(wizard,))
 
 
 def source_form(page: Page, *, busy: bool) -> None:
     shared = page.user is not None
     with st.form("import-form"):
-        where = ". All this server's users will see the cohort" if shared else ", which stay on this computer"
-        st.caption(f"The format is recognised from the files{where}.\n{FORMATS}")
+        where = (
+            "All this server's users will see the cohort." if shared else "The files stay on this computer."
+        )
+        caveat(f"{where} Their format is recognised.", FORMATS)
         chosen = source_fields(page, "Choose the files")
         submitted = st.form_submit_button("Preview", type="primary", disabled=busy)
     if submitted:
@@ -63,10 +69,11 @@ def show_wizard(page: Page, wizard: Wizard) -> None:
     hold(wizard)
     audit.note("previewed an import", source=wizard.source.title)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Check each step. Nothing is stored until you press **Import** at the end.")
-        if st.button("Choose other files", type="tertiary", icon=":material/close:"):
-            close()
-            st.rerun()
+        st.markdown("Nothing is stored until you press **Import**.")
+        with st.popover("Choose other files", type="tertiary"):
+            if st.button("Discard these files and choices", type="primary"):
+                close(wizard)
+                st.rerun()
     if "map" in wizard.takes:
         st.header("Columns", anchor=False)
         show_rows(wizard)
@@ -117,7 +124,7 @@ def _finish(page: Page, wizard: Wizard, found: Preview) -> None:
         name = st.text_input("Name of the new cohort", width=320).strip()
         submitted = st.form_submit_button("Import", type="primary")
     download_button(
-        "Save the mapping for the next export",
+        "Save the mapping",
         partial(wizard.options.as_mapping, **found.settled),
         f"mapping-{wizard.id[:8]}.json",
         "application/json",
@@ -127,7 +134,7 @@ def _finish(page: Page, wizard: Wizard, found: Preview) -> None:
         with page.plain_errors():
             catalog.check_new_name(page.workspace, "cohort", name)
             start(page, page.own(TOPIC), f"Import {name}", partial(_request, wizard, name))
-            close()
+            close(wizard)
             st.rerun()
 
 

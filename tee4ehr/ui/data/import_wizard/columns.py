@@ -12,6 +12,8 @@ from tee4ehr.readers.tables.layout import Layout, lay_out
 from tee4ehr.readers.tables.roles import IDS, OF_ROWS, OF_STAYS, PATIENTS, parse_map
 from tee4ehr.readers.tables.table import Table
 from tee4ehr.ui.common import audit
+from tee4ehr.ui.common.parts import kept_tabs
+from tee4ehr.ui.common.sharing import opaque
 from tee4ehr.ui.common.text import literal
 from tee4ehr.ui.data.import_wizard.outcome import outcome_values
 from tee4ehr.ui.data.import_wizard.state import Wizard
@@ -58,7 +60,9 @@ def show_columns(workspace: Workspace, wizard: Wizard) -> bool:
             width=320,
         )
     audit.note("shown in an import's first rows", _shown_ids(layout), wizard.source.title)
-    for table, tab in zip(layout.tables, st.tabs([_title(table) for table in layout.tables]), strict=True):
+    titles = [_title(table) for table in layout.tables]
+    tabs = kept_tabs("file", titles, lambda title: opaque(title.rpartition(" (")[0], wizard.id))
+    for table, tab in zip(layout.tables, tabs, strict=True):
         with tab:
             st.dataframe(
                 table.sample.iloc[:SHOWN_ROWS, :SHOWN_COLUMNS].apply(as_text).fillna(""), hide_index=True

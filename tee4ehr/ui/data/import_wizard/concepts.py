@@ -12,8 +12,7 @@ NONE = "None of these"
 def show_concepts(wizard: Wizard, found: Preview) -> None:
     table = found.variables.set_index("name")
     matched = int((table["concept"] != "").sum())
-    with st.expander(f"Recognised as common tests: {matched:,} of {len(table):,} variables"):
-        st.caption("The table below gives each variable's concept and unit. Choose one here to correct them.")
+    with st.expander(f"Common tests: {matched:,} of {len(table):,} variables"):
         first, second, third = st.columns(3)
         name = first.selectbox("Variable to correct", table.index, None, key=f"{wizard.id}-corrected")
         if name is None:

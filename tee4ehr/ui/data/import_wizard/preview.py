@@ -3,8 +3,8 @@
 import streamlit as st
 
 from drift.tables.identifiers import in_words
-from drift.text import count
 from tee4ehr.analysis.importing import Preview
+from tee4ehr.ui.common.parts import kept_tabs
 from tee4ehr.ui.common.text import literal
 
 
@@ -29,12 +29,13 @@ def show_preview(found: Preview) -> None:
         )
     for caution in found.cautions:
         st.warning(literal(caution))
-    variables, dropped, notes = st.tabs(
+    variables, dropped, notes = kept_tabs(
+        "part",
         [
-            count(len(found.variables), "variable"),
-            f"{count(sum(found.dropped.values()), 'row')} left out",
-            count(len(found.notes), "note"),
-        ]
+            f"Variables ({len(found.variables):,})",
+            f"Rows left out ({sum(found.dropped.values()):,})",
+            f"Notes ({len(found.notes):,})",
+        ],
     )
     table = found.variables.sort_values("stays", ascending=False).rename(
         columns=lambda name: name.replace("_", " ").capitalize()

@@ -12,11 +12,13 @@ import streamlit as st
 
 from tee4ehr.analysis.importing import Preview
 from tee4ehr.readers import ImportOptions, tables
+from tee4ehr.ui.common import address
+from tee4ehr.ui.common.sharing import kept
 from tee4ehr.ui.common.signing_out import on_sign_out
 from tee4ehr.ui.data.import_wizard.source import Source
 from tee4ehr.workspace.store import Workspace
 
-KEY = "import"
+KEY, LATEST = "import", "import-latest"
 IDLE_SECONDS = 3600
 """After this long without a look, a wizard and its uploads are let go."""
 
@@ -70,9 +72,8 @@ def hold(wizard: Wizard) -> None:
     timer.daemon = True
     timer.start()
     _open[wizard.id] = wizard, timer
-    st.session_state[KEY] = wizard.id
-    if st.query_params.get(KEY) != wizard.id:
-        st.query_params[KEY] = wizard.id
+    st.session_state[LATEST] = wizard.id
+    address.hold(KEY, wizard.id, wizard.id)
 
 
 @on_sign_out
@@ -85,14 +86,28 @@ def _let_go(owner: str) -> None:
 
 
 def held() -> Wizard | None:
-    """That of the address, or else of this tab."""
-    found = _open.get(st.query_params.get(KEY) or st.session_state.get(KEY, ""))
-    return found[0] if found else None
+    """That of the address."""
+    return _find(kept(KEY))
 
 
-def close() -> bool:
-    """Says whether the address or the tab had named one."""
-    named = [st.query_params.pop(KEY, None), st.session_state.pop(KEY, None)]
-    if found := _open.pop(named[1] or "", None):
+def latest() -> Wizard | None:
+    """The one that this tab last showed, though the user has gone elsewhere since."""
+    return _find(st.session_state.get(LATEST))
+
+
+def leave() -> bool:
+    """Takes it out of the address, and says whether that had named one."""
+    if named := bool(kept(KEY)):
+        address.forget(KEY)
+    return named
+
+
+def close(wizard: Wizard) -> None:
+    leave()
+    if found := _open.pop(wizard.id, None):
         found[1].cancel()
-    return any(named)
+
+
+def _find(name: str | None) -> Wizard | None:
+    found = _open.get(name or "")
+    return found[0] if found else None

@@ -5,7 +5,7 @@ import streamlit as st
 from drift.text import some
 from tee4ehr.analysis.importing import Preview
 from tee4ehr.readers.assembly.variables import without_unit
-from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.data.import_wizard.concepts import show_concepts
 from tee4ehr.ui.data.import_wizard.source import typed_path
 from tee4ehr.ui.data.import_wizard.state import Wizard
@@ -17,10 +17,7 @@ PROTOCOLS = {
 }
 STAYS = {"admissions": "A hospital admission", "icu": "An ICU stay"}
 ENDS = {"last-row": "Each stay ended at its last row", "after-window": "Every stay outlasted the window"}
-WINDOW_RULE = (
-    "No model reads past the window. A stay that ends, or reaches the outcome, inside it is scored only at earlier "
-    "hours. Drift still counts it."
-)
+WINDOW_RULE = "A stay that ends, or reaches the outcome, inside it is scored only at earlier hours. Drift still counts it."
 
 
 def show_study(wizard: Wizard) -> None:
@@ -67,7 +64,7 @@ def show_study(wizard: Wizard) -> None:
             width=420,
             **wizard.clearable("ends"),
         )
-    st.caption(WINDOW_RULE)
+    caveat("No model reads past the window.", WINDOW_RULE)
     _format_choices(wizard)
 
 
@@ -77,10 +74,11 @@ def show_variables(wizard: Wizard, found: Preview) -> None:
     events = list(found.variables.query("event")["name"])
     with st.expander(f"Events: {len(events):,} of {len(names):,} variables"):
         st.multiselect(
-            "Variables whose ordering is an event. Vitals, which are charted by the clock, are best left out.",
+            "Variables whose ordering is an event",
             names,
             events,
             format_func=lambda name: f"{labels[name]} ({name})" if labels.get(name) else name,
+            help="Vitals, which are charted by the clock, are best left out.",
             **wizard.widget("events", content_key("names", names)),
         )
     if "inputs" in wizard.takes and len(found.columns):
@@ -96,7 +94,7 @@ def show_variables(wizard: Wizard, found: Preview) -> None:
             st.caption(f":material/block: **{literal(some(names, 40))}**: no input, {why}.")
     if identifying := found.settled.get("identifiers"):
         st.multiselect(
-            "Columns that identify people are not stored, unless you choose them here",
+            "Store although they identify people",
             list(identifying),
             [name for name in identifying if name in found.settled.get("keep_identifiers", ())],
             format_func=lambda name: f"{name} ({identifying[name]})",
@@ -127,7 +125,7 @@ def _window(wizard: Wizard) -> None:
             on_change=lambda: wizard.choose(window=st.session_state[key]),
         )
         st.checkbox(
-            "No window: read whole stays",
+            "No window",
             key=f"{key}-none",
             on_change=lambda: wizard.choose(window="none" if st.session_state[f"{key}-none"] else None),
         )
