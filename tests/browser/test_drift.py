@@ -39,8 +39,8 @@ def test_an_uploaded_table_tells_its_story(page, serve, settle, home, real_data,
     expect(page.locator(".verdict.patients")).to_contain_text("Changed", timeout=180_000)
     expect(page.locator(".drift-timeline")).to_contain_text("2021Q2: 20% (1,571 of 7,846)")
     expect(page.locator(".stMarkdownBadge", has_text="Simulated patients")).to_have_count(0)
-    expect(page.get_by_role("tab", name="Step 3")).to_be_visible(timeout=180_000)
-    for tab, chart in {"Step 2": "case-mix", "Step 3": "shifts"}.items():
+    expect(page.get_by_role("tab", name="Codes and values")).to_be_visible(timeout=180_000)
+    for tab, chart in {"Outcome": "case-mix", "Codes and values": "shifts"}.items():
         settle(page)
         page.get_by_role("tab", name=tab).click()
         assert any(user.series(page, f"drift-{chart}", "y"))
@@ -73,9 +73,11 @@ def test_an_ambiguous_date_is_asked_about(page, serve, settle, tmp_path):
     expect(page.get_by_role("button", name="Find what changed")).to_be_enabled()
 
 
-def test_the_demo_shows_its_findings_and_takes_no_upload(page, serve):
+def test_the_demo_shows_its_findings_and_takes_no_upload(page, serve, settle):
     page.goto(f"{serve(demo=True)}/Drift")
     expect(page.locator(".verdict.recording")).to_contain_text("Changed")
     expect(page.locator(".stMarkdownBadge", has_text="Simulated patients")).to_be_visible()
     expect(page.get_by_role("button", name="Upload a table")).to_be_disabled()
+    settle(page)
+    page.get_by_role("tab", name="Detection").click()
     assert user.series(page, "drift-timeline", "y")[-1][0] > 0

@@ -20,6 +20,7 @@ def test_from_an_uploaded_export_to_a_cohort(serve, page, settle, tmp_path, home
     truth = write_export(folder, stays=240)
     page.goto(f"{serve()}/Data")
     page.get_by_role("tab", name="Import your own").click()
+    settle(page)
     page.locator("input[type=file]").first.set_input_files(sorted(folder.iterdir()))
     settle(page)
     page.get_by_role("button", name="Preview").click()
@@ -33,16 +34,17 @@ def test_from_an_uploaded_export_to_a_cohort(serve, page, settle, tmp_path, home
     settle(page)
 
     page.get_by_role("tab", name="labs.csv").click()
+    settle(page)
     page.get_by_role("tabpanel").get_by_role("button", name="Clear").last.click()  # no result time
     settle(page)
     page.get_by_text("Merge renamed tests").click()
     pick("This test", "NA")
     pick("is the same as", "Sodium")
     page.get_by_role("button", name="Merge", exact=True).click()
-    expect(page.get_by_role("tab", name="8 variables")).to_be_visible()
+    expect(page.get_by_role("tab", name="Variables (8)")).to_be_visible()
     page.reload()
-    expect(page.get_by_role("tab", name="8 variables")).to_be_visible()
-    page.get_by_role("tab", name="9 rows left out").click()
+    expect(page.get_by_role("tab", name="Variables (8)")).to_be_visible()
+    page.get_by_role("tab", name="Rows left out (9)").click()
     expect(page.get_by_text("9999999")).to_be_visible()
     with page.expect_download() as saved:
         page.get_by_role("button", name="Save the mapping").click()
@@ -58,6 +60,9 @@ def test_from_an_uploaded_export_to_a_cohort(serve, page, settle, tmp_path, home
     cohort = Workspace.open(home).cohort("ward")
     assert (len(cohort), cohort.settings.window, cohort.settings.inputs) == (240, 24, ["Age", "Sex"])
     assert set(cohort.patients["patient_id"]) == set(truth["stay"])
+    settle(page)
+    page.get_by_text("Details:").click()
+    settle(page)
     with page.expect_download() as saved:
         page.get_by_role("button", name="Save its mapping").click()
     assert json.loads(saved.value.path().read_text()) == mapping

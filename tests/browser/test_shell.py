@@ -77,6 +77,7 @@ def test_the_demo_hides_the_workspace_and_offers_no_change(serve, page, settle, 
 def test_from_files_to_a_trained_model_without_a_terminal(serve, page, settle, tiny_p12, home):
     page.goto(f"{serve()}/Data")
     page.get_by_role("tab", name="Import your own").click()
+    settle(page)
     path, name = page.get_by_label("folder or archive"), page.get_by_label("Name of the new cohort")
     look, submit = (page.get_by_role("button", name=label, exact=True) for label in ("Preview", "Import"))
 
@@ -94,19 +95,20 @@ def test_from_files_to_a_trained_model_without_a_terminal(serve, page, settle, t
     submit.click()
     expect(page.get_by_text("Import ward: finished")).to_be_visible()
     expect(page.get_by_text("20 of 80 (25.0%) died in hospital")).to_be_visible()
-    page.get_by_role("button", name="Use this cohort").click()
+    expect(page.get_by_role("button", name="Train a model and open its map")).to_be_visible()
     settle(page)
 
     go_to(page, "Models")
     expect(page.get_by_text("This cohort has no model yet")).to_be_visible()
     page.get_by_role("tab", name="Train a model").click()
+    settle(page)
+    page.get_by_text("More choices").click()
     page.get_by_label("Name of the new model").fill("first")
     page.get_by_role("spinbutton", name="Epochs").fill("2")
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.get_by_role("progressbar")).to_be_visible()
     page.reload()
     expect(page.get_by_text("Train first: finished")).to_be_visible(timeout=180_000)
-    page.goto(page.url.partition("?")[0] + "?cohort=ward")
     expect(page.get_by_text("too few outcomes among these stays").first).to_be_visible()
     go_to(page, "Patient map")
     expect(page.locator(CHARTS)).to_contain_text("Yes (20)")
@@ -121,6 +123,7 @@ def test_chosen_files_are_imported_and_their_copies_removed(serve, page, settle,
     archive = shutil.make_archive(tmp_path / "set-a", "gztar", tiny_p12, "set-a")
     page.goto(f"{serve()}/Data")
     page.get_by_role("tab", name="Import your own").click()
+    settle(page)
     page.locator("input[type=file]").first.set_input_files([archive, tiny_p12 / "Outcomes-a.txt"])
     settle(page)
     page.get_by_role("button", name="Preview").click()
@@ -137,7 +140,7 @@ def test_the_download_button_fetches_from_a_local_mirror(serve, page, real_data,
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as mirror:
         threading.Thread(target=mirror.serve_forever, daemon=True).start()
         env = {"TEE4EHR_MIRROR": f"http://127.0.0.1:{mirror.server_port}", "no_proxy": "127.0.0.1"}
-        page.goto(f"{serve(env=env)}/Data")
+        page.goto(f"{serve(env=env)}/Data?tab=download-public-data")
         page.get_by_role("button", name="Download nhds").click()
         expect(page.get_by_role("link", name="Choose it on the Drift page")).to_be_visible()
         mirror.shutdown()

@@ -122,7 +122,7 @@ def test_every_page_says_what_a_model_misses_in_another_cohort(visit, workspace,
         assert said in text(visit(name, renamed, "tee", refused=len(renamed) > 1))
 
 
-def test_models_side_by_side(visit):
+def test_models_side_by_side(visit, workspace):
     app = visit("Models", "ward", "tee")
     app.session_state["tab"] = "Side by side"
     app.run().session_state["tab"] = "Side by side"

@@ -113,9 +113,9 @@ def follow_and_open(page: Page, work: str, name: str) -> bool:
         if job.subject and all(page.workspace.find(kind, each) for kind, each in job.subject.items()):
             st.session_state[FINISHED] = job
             open_subject(job, name)
-    if job := st.session_state.pop(FINISHED, None):
-        if all(getattr(chosen[kind], "name", None) == each for kind, each in job.subject.items()):
-            st.success(f"**{literal(job.title)}: finished.**")
+    job = st.session_state.pop(FINISHED, None)
+    if job and all(getattr(chosen[kind], "name", None) == each for kind, each in job.subject.items()):
+        st.success(f"**{literal(job.title)}: finished.**")
     return follow_job(page, topic, key=work, announce=False)
 
 

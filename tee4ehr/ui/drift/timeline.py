@@ -61,17 +61,17 @@ def _steady(result: Result) -> None:
 
 
 def _cautions(result: Result) -> None:
-    """How large a change could have been missed stands behind the line. What limits a verdict stays in sight."""
-    model, behind = result.model, [GUARANTEE]
-    power = [detectable(result) for each in result.statements if each.kind == "detectable"]
-    if model and model.verdict == "no evidence" and not model.bias:
+    """How large a change would have shown stands behind the line, unless none would. Other limits stay in sight."""
+    model, seen, behind = result.model, result.detectable, [GUARANTEE]
+    power = [detectable(result)] if seen and (seen.rise_to, seen.fall_to) != (None, None) else []
+    if model and model.detectable and model.detectable.auroc_fall and not model.bias:
         power.append(detectable_decay(result).strip())
     for sentence in cautions(result):
         if sentence.endswith(tuple(filter(None, power))):
             behind.append(sentence)
         else:
             st.markdown(literal(sentence))
-    caveat("A small change can be missed, and a finding doesn't say why.", "\n\n".join(map(literal, behind)))
+    caveat("A change can be missed, and a finding doesn't say why.", "\n\n".join(map(literal, behind)))
 
 
 def _close() -> None:

@@ -30,7 +30,7 @@ def model_table(page: Page) -> None:
     st.table(pd.DataFrame(rows), hide_index=True, border="horizontal")
     caveat(
         "Each is scored on its own split.",
-        "**Side by side** compares models on the same stays. Choose the model to use in the sidebar. "
+        "**Side by side** compares models fairly. Choose the model to use in the sidebar. "
         "A model of simulated patients isn't offered for real ones.",
     )
 

@@ -17,7 +17,9 @@ PROTOCOLS = {
 }
 STAYS = {"admissions": "A hospital admission", "icu": "An ICU stay"}
 ENDS = {"last-row": "Each stay ended at its last row", "after-window": "Every stay outlasted the window"}
-WINDOW_RULE = "A stay that ends, or reaches the outcome, inside it is scored only at earlier hours. Drift still counts it."
+WINDOW_RULE = (
+    "A stay that ends, or reaches the outcome, inside it is scored only at earlier hours. Drift counts it."
+)
 
 
 def show_study(wizard: Wizard) -> None:
