@@ -3,7 +3,7 @@ import streamlit as st
 from tee4ehr.ui.common.results import require_results
 from tee4ehr.ui.common.sharing import keep
 from tee4ehr.ui.common.shell import start_page
-from tee4ehr.ui.similar_patients import neighbor_tabs, new_patient, patient_tabs, top_cards
+from tee4ehr.ui.similar_patients import headline, neighbor_tabs, new_patient, patient_tabs
 from tee4ehr.ui.similar_patients.controls import ask
 
 TABS = [
@@ -25,9 +25,9 @@ with page.plain_errors():
     new_patient.what_was_read(results)
     patient, risk, answer = st.columns(3, border=True, gap="xsmall")
     with patient, st.container(gap="xxsmall"):
-        top_cards.patient_card(question)
+        headline.patient_card(question)
     with answer, st.container(gap="xxsmall"):
-        found, checked = top_cards.answer_card(page.study, question)
+        found, checked = headline.answer_card(page.study, question)
 
     tabs = TABS + ["Diagnoses"] * any(each.diagnoses for each in results.cohort.settings.columns.values())
     opened = keep("tab", tabs, tabs[0], lambda name: str(tabs.index(name)))
@@ -55,4 +55,4 @@ with page.plain_errors():
                 neighbor_tabs.on_the_map(question, found)
 
     with risk, st.container(gap="xxsmall"):  # last, because its first use loads the network
-        top_cards.risk_card(question)
+        headline.risk_card(question)
