@@ -24,7 +24,7 @@ def risk_figure(course: pd.DataFrame, hour: float, words: Words) -> go.Figure:
         for at, style in parts
     ]
     layout = {
-        "height": 115,
+        "height": 160,
         "showlegend": False,
         "margin": margins(left=34, right=6, top=4, bottom=36),
         "xaxis": {"title": {"text": words.time, "standoff": 4, "font": {"size": 11}}, "fixedrange": True},

@@ -1,5 +1,6 @@
-"""A new patient, typed or from a file. They live in this browser tab's session, and in no workspace, cache or URL."""
+"""A new patient, typed or from a file. They live in this browser tab's session, and in no workspace or cache."""
 
+import secrets
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,37 +13,38 @@ from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.cohort import Cohort
 from tee4ehr.ui.common.access import dialog
-from tee4ehr.ui.common.sharing import csv_button
+from tee4ehr.ui.common.sharing import csv_button, kept
 from tee4ehr.ui.common.text import as_field, literal
 from tee4ehr.ui.common.uploads import save_upload
 from tee4ehr.ui.similar_patients import grid
+from tee4ehr.ui.similar_patients.hour_picker import HOUR, LATEST
 from tee4ehr.ui.similar_patients.wording import text_table
 from tee4ehr.workspace.access import served_workspace
 
 LARGEST_FILE = 20  # MB
 MOST_LISTED = 200
 FIND = "Find similar stays"
+PREFIX = "new-"
+"""Of the random key that stands for a new patient in the address."""
 
 
-def held(cohort: Cohort) -> NewPatient | None:
-    return st.session_state.get(_key(cohort))
+def held(cohort: Cohort, key: str | None) -> NewPatient | None:
+    """Only the latest is held."""
+    return st.session_state.get(_key(cohort), {}).get(key)
 
 
-def forget(cohort: Cohort) -> None:
-    st.session_state.pop(_key(cohort), None)
+def forget_typed(cohort: Cohort) -> None:
     st.session_state.pop(_key(cohort, "typed"), None)
 
 
-def offer(results: Prepared, shown: Patient) -> None:
-    if not served_workspace().read_only and st.button(
-        "New patient", type="tertiary", icon=":material/person_add:"
-    ):
+def offer(results: Prepared, shown: Patient | None) -> None:
+    if not served_workspace().read_only and st.button("New patient", icon=":material/person_add:"):
         _enter(results.cohort, shown)
 
 
 def what_was_read(results: Prepared) -> None:
     """Stands above the risk."""
-    if (new := held(results.cohort)) is None:
+    if (new := held(results.cohort, kept("stay"))) is None:
         return
     count, *others = [*new.notes, *new.cautions(results.model)]
     box = st.warning if new.account.unread else st.info
@@ -56,7 +58,7 @@ def what_was_read(results: Prepared) -> None:
 
 
 @dialog("New patient", width="large")
-def _enter(cohort: Cohort, shown: Patient) -> None:
+def _enter(cohort: Cohort, shown: Patient | None) -> None:
     typing, uploading = st.tabs(["Type or paste", "Upload a file"])
     with typing:
         _typed(cohort)
@@ -90,7 +92,7 @@ def _typed(cohort: Cohort) -> None:
         _hold(cohort, read)
 
 
-def _uploaded(cohort: Cohort, shown: Patient) -> None:
+def _uploaded(cohort: Cohort, shown: Patient | None) -> None:
     st.caption(
         "A table with the columns `time` (a timestamp, a clock time, or hours since admission), `variable` and "
         "`value`, a wide table, or one PhysioNet record. Facts such as the age may be rows of it. It is not stored."
@@ -102,7 +104,7 @@ def _uploaded(cohort: Cohort, shown: Patient) -> None:
         which = st.text_input("Which stay, if the file holds several").strip()
     with st.container(horizontal=True):
         sent = st.button(FIND, type="primary", disabled=file is None)
-        if cohort.settings.simulated and not shown.new:
+        if cohort.settings.simulated and shown is not None and not shown.new:
             csv_button(_example(shown), "simulated-patient", label="A simulated file to try")
     if sent and file:
         _hold(
@@ -120,11 +122,12 @@ def _uploaded(cohort: Cohort, shown: Patient) -> None:
 def _hold(cohort: Cohort, read: Callable[[Path], NewPatient]) -> None:
     try:
         with served_workspace().scratch() as scratch:
-            st.session_state[_key(cohort)] = read(scratch)
+            new = read(scratch)
     except InputError as error:
         st.error(literal(error.worded(as_field)))
     else:
-        st.session_state["last-hour"] = st.session_state.get("hour")  # The slider moves to the end.
+        key = PREFIX + secrets.token_hex(4)
+        st.session_state.update({_key(cohort): {key: new}, "stay": key, HOUR: LATEST})
         st.rerun()
 
 

@@ -3,10 +3,13 @@
 import pandas as pd
 import streamlit as st
 
+from drift.text import capitalised
 from tee4ehr.analysis.grouping.subgroups import Outcomes
 from tee4ehr.analysis.patient.answer import interval
+from tee4ehr.analysis.patient.record import Patient
+from tee4ehr.analysis.words import words_for, yes_or_no
 from tee4ehr.cohort import Cohort
-from tee4ehr.ui.common.sharing import csv_button
+from tee4ehr.ui.common.sharing import csv_button, keep
 from tee4ehr.ui.common.text import literal
 
 SIMILARITY = (
@@ -29,8 +32,47 @@ def text_table(table: pd.DataFrame, name: str, figures: pd.DataFrame | None = No
     csv_button(figures, name)
 
 
+def keep_switch(key: str) -> bool:
+    """For a toggle that starts off."""
+    return keep(key, (False, True), False, lambda on: "yes" if on else "no")
+
+
+def choose_part(key: str, parts: dict[str, str]) -> str:
+    """A row of buttons, whose choice is kept. `parts` maps each one's word in the address to its label."""
+    chosen = keep(key, parts, next(iter(parts)), str)
+    st.segmented_control(
+        "Show",
+        list(parts),
+        format_func=parts.__getitem__,
+        key=key,
+        required=True,
+        label_visibility="collapsed",
+    )
+    return chosen
+
+
 def has_outcomes(cohort: Cohort) -> bool:
     return cohort.manifest.outcome_rate is not None
+
+
+def facts_line(name: str, facts: dict[str, str]) -> str:
+    return " · ".join(
+        [f"**{literal(name)}**", *(literal(f"{label} {value}") for label, value in facts.items())]
+    )
+
+
+def outcome_text(outcome: float, hour: float | None) -> str:
+    return yes_or_no(outcome) + (f", at hour {hour:.0f}" if outcome == 1 and pd.notna(hour) else "")
+
+
+def ending(patient: Patient) -> str:
+    """How and when a stay of the cohort ended, in Markdown."""
+    cohort = patient.cohort
+    end = f"The record ends at {patient.last_hour:.0f} {words_for(cohort).time_unit}."
+    if not has_outcomes(cohort):
+        return end
+    outcome = outcome_text(cohort.outcomes[patient.row], patient.facts.get("outcome_hour"))
+    return f"{literal(capitalised(cohort.settings.outcome_label))}: **{outcome}**. {end}"
 
 
 def span(outcomes: Outcomes) -> str:

@@ -1,0 +1,80 @@
+"""As of which hour: a slider and a field for one choice. Their scale is the cohort's, so it tells no stay's length."""
+
+import math
+
+import numpy as np
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tee4ehr.analysis.patient.record import Patient
+from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.words import CLINICAL, words_for
+from tee4ehr.ui.common.sharing import keep_number
+
+HOUR, SLIDER, FIELD = "hour", "hour-slider", "hour-field"
+MOST_STEPS, USUAL_STAYS = 200, 0.95
+LATEST = math.inf
+"""As late as each stay can be read, so whoever was at the end of one stay is at the end of the next."""
+
+
+def choose_hour(
+    results: Prepared,
+    patient: Patient,
+    slider: DeltaGenerator,
+    field: DeltaGenerator,
+    notices: DeltaGenerator,
+) -> float | None:
+    """None is the whole stay."""
+    model, cohort, words = results.model, results.cohort, words_for(results.cohort)
+    horizon, latest, asked = (
+        model.horizon(cohort),
+        patient.latest_hour(model),
+        keep_number(HOUR, 0.0, LATEST, LATEST),
+    )
+    whole = horizon is None and not patient.new
+    hour = LATEST if whole and asked == LATEST else min(asked, latest)
+    if latest < asked < LATEST:
+        why = (
+            "The model reads no further" if latest == horizon else f"This {words.stay} can't be read further"
+        )
+        notices.info(f"{why} than {latest:g} {words.time_unit}, so that is shown in place of {asked:g}.")
+
+    top = float(math.ceil(cohort.patients["end_hour"].quantile(USUAL_STAYS))) if horizon is None else horizon
+    steps = np.arange(0, top, max(math.ceil(top / MOST_STEPS), 1), dtype=float).tolist()
+    end = LATEST if horizon is None else horizon
+    name = "hour" if words == CLINICAL else "time"
+    _show(SLIDER, hour)
+    slider.select_slider(
+        f"As of {name}",
+        sorted({*steps, top, hour, end}),
+        format_func=lambda each: "The end" if each == LATEST else f"{each:g}",
+        key=SLIDER,
+        on_change=_chosen,
+        args=(SLIDER, end),
+        help=f"Every {words.stay} is cut here, and nothing later affects the match.",
+    )
+    _show(FIELD, None if hour == LATEST else hour)
+    field.number_input(
+        f"Type the {name}",
+        0.0,
+        value=None,
+        step=1.0,
+        format="%g",
+        placeholder="End",
+        label_visibility="collapsed",
+        key=FIELD,
+        on_change=_chosen,
+        args=(FIELD, end),
+    )
+    return None if hour == LATEST else hour
+
+
+def _show(key: str, hour: float | None) -> None:
+    """Setting a widget sends its value to the browser, which would undo the keys pressed since this run began."""
+    if key not in st.session_state or st.session_state[key] != hour:
+        st.session_state[key] = hour
+
+
+def _chosen(key: str, end: float) -> None:
+    hour = st.session_state[key]
+    st.session_state[HOUR] = LATEST if hour in (None, end) else float(hour)
