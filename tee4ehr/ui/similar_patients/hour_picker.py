@@ -42,39 +42,47 @@ def choose_hour(
     top = float(math.ceil(cohort.patients["end_hour"].quantile(USUAL_STAYS))) if horizon is None else horizon
     steps = np.arange(0, top, max(math.ceil(top / MOST_STEPS), 1), dtype=float).tolist()
     end = LATEST if horizon is None else horizon
-    name = "hour" if words == CLINICAL else "time"
-    _show(SLIDER, hour)
+    usual = end if latest == end else LATEST
+    name, key = "hour" if words == CLINICAL else "time", _key(SLIDER, hour, asked)
     slider.select_slider(
         f"As of {name}",
-        sorted({*steps, top, hour, end}),
-        format_func=lambda each: "The end" if each == LATEST else f"{each:g}",
-        key=SLIDER,
+        sorted({*steps, top, hour, end, st.session_state.get(key, hour)}),
+        hour,
+        format_func=lambda each: "The end" if each == LATEST else f"{each:.10g}",
+        key=key,
         on_change=_chosen,
-        args=(SLIDER, end),
+        args=(key, usual),
         help=f"Every {words.stay} is cut here, and nothing later affects the match.",
     )
-    _show(FIELD, None if hour == LATEST else hour)
+    until = None if hour == LATEST else hour
+    key = _key(FIELD, until, asked)
     field.number_input(
         f"Type the {name}",
         0.0,
-        value=None,
+        value=until,
         step=1.0,
         format="%g",
         placeholder="End",
         label_visibility="collapsed",
-        key=FIELD,
+        key=key,
         on_change=_chosen,
-        args=(FIELD, end),
+        args=(key, usual),
     )
-    return None if hour == LATEST else hour
+    return until
 
 
-def _show(key: str, hour: float | None) -> None:
-    """Setting a widget sends its value to the browser, which would undo the keys pressed since this run began."""
-    if key not in st.session_state or st.session_state[key] != hour:
-        st.session_state[key] = hour
+def _key(widget: str, hour: float | None, asked: float) -> str:
+    """A widget that shows another hour gives way to a new one.
+
+    Were it set instead, a browser that hasn't heard of that yet would send the old hour back as a new choice,
+    and so undo the keys that were pressed meanwhile.
+    """
+    made = st.session_state.setdefault(widget, 0)
+    if st.session_state.get(f"{widget}-{made}", hour) not in (hour, asked):
+        st.session_state[widget] = made = made + 1
+    return f"{widget}-{made}"
 
 
-def _chosen(key: str, end: float) -> None:
-    hour = st.session_state[key]
-    st.session_state[HOUR] = LATEST if hour in (None, end) else float(hour)
+def _chosen(key: str, usual: float) -> None:
+    hour = st.session_state.get(key)
+    st.session_state[HOUR] = LATEST if hour in (None, usual) else float(hour)

@@ -57,7 +57,7 @@ def has_outcomes(cohort: Cohort) -> bool:
 
 def facts_line(name: str, facts: dict[str, str]) -> str:
     return " · ".join(
-        [f"**{literal(name)}**", *(literal(f"{label} {value}") for label, value in facts.items())]
+        [f"**{literal(name)}**", *(literal(f"{label}: {value}") for label, value in facts.items())]
     )
 
 
