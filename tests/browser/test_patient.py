@@ -3,7 +3,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tee4ehr.analysis.neighbors import Search, neighbors
+from tee4ehr.analysis.neighbors import neighbors
 from tee4ehr.analysis.patient.pool import pool_at
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.training.models import load_model
@@ -24,43 +24,39 @@ def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, sett
     demo = Workspace.demo()
     pool = pool_at(demo, load_model(demo, "demo"), demo.cohort("demo"))
     page.goto(f"{serve()}/Similar_patients")
-    expect(page.get_by_text("Held out: the model never saw this stay.")).to_be_visible()
+    expect(page.get_by_text("Such answers had")).to_be_visible()
     settle(page)
     patient = Patient.of(pool.cohort, page.get_by_label("Patient id").input_value())
     found = neighbors(pool, patient)
-    expect(
-        page.get_by_role("heading", name=f"{found['outcome'].sum():.0f} of 10 died in hospital")
-    ).to_be_visible()
+    died = f"{found['outcome'].sum():.0f} of 10 similar stays died in hospital"
+    expect(page.get_by_role("heading", name=died)).to_be_visible()
     expect(page.get_by_text(f"Predicted risk {pool.position(patient).risk:.0%}")).to_be_visible()
-    settle(page)
+    user.chart(page, "course").hover()
+    with page.expect_download() as saved:
+        user.chart(page, "course").locator(".modebar-btn").click()
+    assert saved.value.path().read_bytes().startswith(b"\x89PNG")
+
+    open_tab("What happened", "Nearest first")
     with page.expect_download() as saved:
         page.get_by_role("button", name="Download CSV").click()
     columns = ["patient_id", "distance", "risk"]
     table = pd.read_csv(saved.value.path(), dtype={"patient_id": str})
     pd.testing.assert_frame_equal(table[columns], found[columns], check_dtype=False)
-    user.chart(page, "rasters").hover()
-    with page.expect_download() as saved:
-        user.chart(page, "rasters").locator(".modebar-btn").click()
-    assert saved.value.path().read_bytes().startswith(b"\x89PNG")
-
-    open_tab("Can I trust it?", "patients that the model never saw")
-    open_tab("Two models", "demo-dam-alone, by their measurements")
-    open_tab("Expected next", "is expected in about")
-    open_tab("Why these?", "Ordered differently")
-    page.get_by_role("radio", name="Physiology").click()
-    by_physiology = neighbors(pool, patient, Search(match="physiology"))["patient_id"].tolist()
-    expect(listed(page)).to_have_text(by_physiology)
-    settle(page)
+    assert {"age", "sex", "unit"} <= set(table)
 
     assert patient.id not in page.url
     other = page.context.new_page()
     other.goto(page.url)
-    expect(listed(other)).to_have_text(by_physiology)
-    other.get_by_role("slider", name="As of hour").press("ArrowLeft")
-    expect(other.get_by_text("All still there at hour 47")).to_be_visible()
+    expect(listed(other)).to_have_text(found["patient_id"].tolist())
+    settle(other)
+    for _ in range(4):
+        other.get_by_role("slider", name="As of hour").press("ArrowLeft", delay=120)
+    expect(other.get_by_text("there at hour 44")).to_be_visible()
     other.close()
-    open_tab("On the map", "The map shows each stay")
-    expect(page.get_by_text("All still there at hour 48")).to_be_visible()
+    open_tab("Research", "patients that the model never saw")
+    page.get_by_role("radio", name="On the map").click()
+    expect(page.get_by_text("Each dot is a stay at hour 48.")).to_be_visible()
+    settle(page)
     user.chart(page, "locator").scroll_into_view_if_needed()
     label = user.point_at(page, "locator", user.dots(page, "locator")[1][0])
     page.mouse.down()
@@ -76,7 +72,7 @@ def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, sett
     saved.value.save_as(tmp_path / "new.csv")
     page.locator("input[type=file]").first.set_input_files(tmp_path / "new.csv")
     page.get_by_role("button", name="Find similar stays").click()
-    expect(page.get_by_text("is placed among its nearest stays")).to_be_visible()
+    expect(page.get_by_text("is placed among the nearest stays")).to_be_visible()
     expect(page.get_by_text("New patient simulated-patient")).to_be_visible()
     settle(page)
     assert user.series(page, "locator", "customdata")[-1] == [-1]
@@ -85,8 +81,7 @@ def test_from_a_patient_to_those_like_them_and_on_to_a_new_one(page, serve, sett
 def test_a_new_patient_is_typed_and_pasted(page, serve, settle):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(f"{serve()}/Similar_patients")
-    expect(page.get_by_text("What moved it most")).to_be_visible()
-    expect(page.get_by_text("held-out patients, such answers")).to_be_visible()
+    expect(page.get_by_text("Such answers had")).to_be_visible()
     settle(page)
     page.get_by_role("button", name="New patient").click()
     dialog = page.get_by_role("dialog")
@@ -126,9 +121,10 @@ def test_a_new_patient_is_typed_and_pasted(page, serve, settle):
     expect(account).to_be_visible()
     expect(page.get_by_text("Not read, not in this cohort: Mood low.")).to_be_visible()
     expect(page.get_by_text("Temperature 101.3 as")).to_contain_text("38.5")
-    expect(page.get_by_text("All still there at hour 2:")).to_be_visible()
+    expect(page.get_by_text("there at hour 2.")).to_be_visible()
     settle(page)
     assert account.bounding_box()["y"] < page.get_by_text("Predicted risk").first.bounding_box()["y"]
     other = page.context.new_page()
     other.goto(page.url)
-    expect(other.get_by_text("Held out: the model never saw this stay.")).to_be_visible()
+    expect(other.get_by_text("The new patient is no longer here")).to_be_visible()
+    expect(other.get_by_label("Patient id")).to_have_value("")

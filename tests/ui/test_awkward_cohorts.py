@@ -18,6 +18,7 @@ from tee4ehr.ui.common import tasks
 from tee4ehr.ui.common.shell import PAGES
 from tee4ehr.workspace import Workspace
 from tests.made_up import LABS, SETTINGS, random_draft
+from tests.ui.similar_views import SIMILAR_VIEWS, follow
 
 STAYS = 90
 TOO_FEW = "too few outcomes"
@@ -55,10 +56,8 @@ def every_page(visit):
     for name in PAGES:
         app = visit(name)
         seen[name] = words(app)
-        for tab in range(1, len(app.tabs)) if name == "Similar patients" else ():
-            app.query_params["tab"] = str(tab)
-            assert not app.run().exception and not app.error
-            seen[name] += words(app)
+        for view in SIMILAR_VIEWS[1:] if name == "Similar patients" else ():
+            seen[name] += words(follow(app, **view))
     return seen
 
 

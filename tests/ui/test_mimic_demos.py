@@ -12,6 +12,7 @@ from tee4ehr.training.train import train
 from tee4ehr.ui.common import tasks
 from tee4ehr.ui.common.shell import PAGES
 from tee4ehr.workspace import Workspace
+from tests.ui.similar_views import SIMILAR_VIEWS, follow
 
 
 @pytest.mark.parametrize("demo", ["mimic-iv-demo", "mimic-iv-demo-meds"])
@@ -33,9 +34,8 @@ def test_every_page_opens(demo, real_data, visit, monkeypatch):
     if time_column(cohort):
         monitor(workspace, model, cohort)
     app = {name: visit(name, "mimic") for name in PAGES}["Similar patients"]
-    for tab in range(1, len(app.tabs)):
-        app.query_params["tab"] = str(tab)
-        assert not app.run().exception and not app.error
-    assert app.tabs[-1].label == "Diagnoses"
+    for view in SIMILAR_VIEWS[1:]:
+        follow(app, **view)
+    follow(app, tab="3", values="no")
     assert any("Known only at discharge" in each.value for each in app.markdown)
     assert list(app.table[0].value.columns) == ["Code", "Meaning"]

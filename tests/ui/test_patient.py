@@ -1,41 +1,148 @@
-"""The Similar patients page on awkward stays and models, and the work that it waits for."""
+"""The Similar patients page: links, filters, the hidden future, awkward stays, and the work that it waits for."""
 
+import json
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from threading import Event
 
+import pandas as pd
 import pytest
 
 from tee4ehr.analysis.comparison.sentences import UNSTEADY
 from tee4ehr.analysis.lookup import stay_key
 from tee4ehr.analysis.prepare import prepare
+from tee4ehr.cohort import Column
 from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
 from tee4ehr.ui.common import tasks
+from tee4ehr.ui.common.sharing import opaque
 from tee4ehr.workspace import Workspace
 from tests.made_up import SETTINGS, random_draft
+from tests.ui.similar_views import SIMILAR_VIEWS, follow
+
+EMPTY, LATE, NO_UNIT, PATIENT = 0, 2, 3, 4
+
+
+def draft(window=48):
+    made = random_draft(stays=40)
+    made.patients.loc[NO_UNIT, "unit"] = None
+    made.patients["codes"] = "I10"
+    rows = made.observations
+    columns = SETTINGS.columns | {"codes": Column(codes="icd10")}
+    settings = SETTINGS.model_copy(update={"window": window, "columns": columns})
+    return replace(
+        made, observations=rows[(rows["patient_id"] != "s0002") | (rows["hour"] > 12)], settings=settings
+    )
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    """In the cohort `other`, one patient has another future after hour 12."""
+    workspace, other = Workspace.open(tmp_path_factory.mktemp("similar")), draft()
+    other.patients.loc[PATIENT, ["outcome", "end_hour", "codes"]] = [False, 90.0, "E11"]
+    later = (other.observations["patient_id"] == "s0004") & (other.observations["hour"] > 12)
+    other.observations.loc[later, ["variable", "value"]] = ["E", 7.0]
+    options = {"epochs": 1, "settings": {"baseline": False}}
+    for name, made in (("made-up", draft()), ("other", other), ("whole", draft(None))):
+        cohort = workspace.add_cohort(name, made)
+        if name != "other":
+            variant = {"variant": "tee+dam-ae"} if name == "whole" else {}
+            model = train(workspace, cohort, name, Options(**options, **variant))
+        prepare(workspace, model, cohort, methods=["tsne"])
+    return workspace
+
+
+@pytest.fixture
+def open_stay(visit, home, workspace, monkeypatch):
+    monkeypatch.setenv("TEE4EHR_HOME", str(workspace.root))
+    monkeypatch.setattr(tasks, "PATIENCE", 60)
+
+    def run(row, cohort="made-up", **link):
+        model = "whole" if cohort == "whole" else "made-up"
+        stay = row if isinstance(row, str) else stay_key(workspace.cohort(cohort), row)
+        return visit("Similar patients", cohort, model, stay=stay, **link)
+
+    return run
+
+
+def said(app):
+    kinds = ("markdown", "caption", "info", "warning", "header")
+    return "\n".join(each.value for kind in kinds for each in getattr(app.main, kind)).replace("\\", "")
+
+
+@pytest.mark.parametrize("cohort", ["made-up", "whole"])
+@pytest.mark.slow
+def test_every_view_opens(open_stay, cohort):
+    app = open_stay(5, cohort)
+    assert len(app.tabs) == 5
+    for view in SIMILAR_VIEWS:
+        follow(app, **view, hour="24" if view.get("part") == "models" else "inf")
+        assert len(app.tabs[int(view["tab"])].children) > 0
+        assert " of 10 similar stays had the outcome" in app.header[0].value
+    assert app.get("plotly_chart") and UNSTEADY in said(app)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("window", "variant"), [(48, "dam"), (None, "tee+dam-ae")])
-def test_every_tab_opens_for_a_full_and_an_empty_stay(visit, monkeypatch, window, variant):
-    monkeypatch.setattr(tasks, "PATIENCE", 60)
-    workspace, settings = Workspace.open(), SETTINGS.model_copy(update={"window": window})
-    cohort = workspace.add_cohort("made-up", replace(random_draft(stays=40), settings=settings))
-    options = Options(epochs=1, variant=variant, settings={"baseline": False})
-    prepare(workspace, train(workspace, cohort, "model", options), cohort, methods=["tsne"])
-    app = visit("Similar patients")
-    for link in ({"stay": stay_key(cohort, 5)}, {"stay": stay_key(cohort, 0), "hour": "6"}):
-        for tab in range(len(app.tabs)):
-            app.query_params.update(link | {"tab": str(tab)})
-            app.run()
-            assert not app.exception and not app.error
-            assert len(app.tabs[tab].children) > 0
-            if app.tabs[tab].label == "Attention" and app.tabs[tab].get("plotly_chart"):
-                assert UNSTEADY in [each.value for each in app.caption]
-            assert " of 10 had the outcome" in app.header[0].value
-    assert app.text_input(key="patient-search").value == "s0000"
-    assert app.select_slider(key="hour").value == 6
+def test_nothing_of_the_patients_future_shows_until_asked_for(open_stay):
+    def seen(app):
+        charts = [json.loads(each.proto.spec) for each in app.get("plotly_chart")]
+        tables = [each.value.to_dict() for each in app.table]
+        text = [each.value for each in (*app.tabs[int(app.query_params.get("tab", 0))].markdown, *app.header)]
+        return charts, tables, text, app.select_slider[0].options
+
+    apps = [open_stay(PATIENT, cohort, hour="12") for cohort in ("made-up", "other")]
+    for view in ({"tab": "0"}, {"tab": "2", "view": "orders"}, {"tab": "3"}, {"tab": "4", "part": "next"}):
+        first, second = (seen(follow(app, **view, future="no")) for app in apps)
+        assert first == second and "The record ends" not in said(apps[0]), view
+        first, second = (seen(follow(app, future="yes")) for app in apps)
+        assert first != second, view
+    assert "Known only later] Had the outcome: **yes**" in said(apps[0])
+    assert "**at hour 48**, not at hour 12" in said(follow(apps[0], part="map"))
+    apps[0].text_input(key="patient-search").set_value("s0005").run()
+    assert not apps[0].toggle(key="future").value
+
+
+@pytest.mark.parametrize(("row", "link"), [(EMPTY, {}), (LATE, {"hour": "12"})])
+@pytest.mark.slow
+def test_an_empty_record_gets_no_risk_and_no_match(open_stay, row, link):
+    app = open_stay(row, **link)
+    assert "This record is empty" in app.warning[0].value
+    assert not app.header and not app.tabs
+    if row == LATE:
+        assert "Predicted risk" in said(app.number_input[0].set_value(48.0).run())
+
+
+@pytest.mark.parametrize(
+    ("key", "notice"), [("0" * 16, "isn't in this cohort"), ("new-0a", "no longer here")]
+)
+@pytest.mark.slow
+def test_a_link_that_leads_nowhere_opens_nobody_else(open_stay, key, notice):
+    app = open_stay(key).run()
+    assert notice in app.warning[0].value and app.query_params["stay"] == key
+    assert not app.header and not app.text_input(key="patient-search").value
+    assert "Patient s0005" in said(app.text_input(key="patient-search").set_value("s0005").run())
+
+
+@pytest.mark.slow
+def test_filters_show_and_one_that_cannot_apply_is_said(open_stay, workspace):
+    ages = {"ranges": opaque("age"), f"from-{opaque('age')}": "40", f"to-{opaque('age')}": "70"}
+    app = open_stay(NO_UNIT, same=opaque("unit"), tab="1", **ages)
+    assert "**unit** is unknown for this patient" in said(app) and "age 40 to 70]" in said(app)
+    app.text_input(key="patient-search").set_value("s0005").run()
+    unit, table = workspace.cohort("made-up").patients["unit"][5], app.table[0].value
+    assert f"unit: {unit}]" in said(app) and "is unknown" not in said(app)
+    assert set(table["Unit"]) == {unit} and pd.to_numeric(table["Age"]).between(40, 70).all()
+
+
+@pytest.mark.slow
+def test_an_hour_is_typed_and_any_neighbor_opens_beside_the_patient(open_stay):
+    app = open_stay(5, tab="1")
+    app.number_input[0].set_value(12.5).run()
+    assert app.select_slider[0].value == 12.5 and app.query_params["hour"] == "12.5"
+    last = app.table[0].value["Patient"].iloc[-1]
+    app.selectbox(key="neighbor").select_index(10).run()
+    assert f"Neighbor {last}" in said(app) and f"10. {last}" in app.get("plotly_chart")[0].proto.spec
+    assert "shown in place of 99" in said(app.number_input[0].set_value(99.0).run())
 
 
 def test_work_stops_when_nobody_waits_and_starts_again_for_the_next_who_asks():

@@ -78,10 +78,12 @@ def what_happened(question: Question, found: Answer) -> None:
 
 def why_these(question: Question, found: Answer) -> None:
     words = question.words
-    if (
-        choose_part("view", {"traits": "Traits", "orders": f"{words.lab.capitalize()}s over time"})
-        == "orders"
-    ):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"Where this {words.patient} and the similar {words.stay}s agree, and differ.", width="stretch"
+        )
+        view = choose_part("view", {"traits": "Traits", "orders": f"{words.lab.capitalize()}s over time"})
+    if view == "orders":
         _rasters(question, found)
         return
     note_shown(found)
