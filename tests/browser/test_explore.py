@@ -70,9 +70,8 @@ def expect_neighbors(page, results, patient):
     expect(page.get_by_label("Patient id")).to_have_value(patient)
     pool = Pool(results.model, results.cohort, 48, results.embeddings)
     nearest = neighbors(pool, Patient.of(results.cohort, patient))["patient_id"].tolist()
+    page.get_by_role("tab", name="What happened").click()
     expect(page.locator("tbody tr > :nth-child(2)")).to_have_text(nearest)
-    headings = user.chart(page, "rasters").locator(".annotation-text")
-    expect(headings).to_contain_text([patient, *nearest[:5]])
 
 
 def test_subgroups_and_patient_are_kept_from_page_to_page(page, serve, settle, workspace, results):
@@ -111,9 +110,12 @@ def test_subgroups_and_patient_are_kept_from_page_to_page(page, serve, settle, w
     settle(page)
     page.get_by_label("Patient id").fill("132540")
     page.keyboard.press("Enter")
+    settle(page)
     expect_neighbors(page, results, "132540")
     settle(page)
-    page.get_by_role("tab", name="On the map").click()
+    page.get_by_role("tab", name="Research").click()
+    settle(page)
+    page.get_by_role("radio", name="On the map").click()
     user.chart(page, "locator").scroll_into_view_if_needed()
     settle(page)
     _, places = user.dots(page, "locator")
@@ -122,7 +124,7 @@ def test_subgroups_and_patient_are_kept_from_page_to_page(page, serve, settle, w
     page.mouse.down()
     page.mouse.up()
     expect(page.get_by_label("Patient id")).to_have_value(clicked)
-    page.get_by_role("tab", name="Side by side").click()
+    settle(page)
     expect_neighbors(page, results, clicked)
 
     go("Patient map")

@@ -113,6 +113,7 @@ def test_from_files_to_a_trained_model_without_a_terminal(serve, page, settle, t
     go_to(page, "Patient map")
     expect(page.locator(CHARTS)).to_contain_text("Yes (20)")
     go_to(page, "Similar patients")
+    page.get_by_role("tab", name="What happened").click()
     expect(page.get_by_role("tabpanel").locator("tbody tr > :nth-child(2)")).to_contain_text(["5000"] * 10)
 
     card = load_model(Workspace.open(home), "first").card

@@ -148,6 +148,8 @@ def test_in_pages_figures_reports_and_downloads(page, serve, settle, home, tmp_p
     for place in ("Similar patients", "Models", "Drift"):
         go(place)
         each_of("tab", place)
+        if place == "Similar patients":
+            each_of("radio", place)
     report()
     page.get_by_role("combobox", name="Compare by").click()
     page.get_by_role("option", name="By site").click()
