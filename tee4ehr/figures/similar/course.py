@@ -70,7 +70,7 @@ def course_figure(trajectories: Trajectories, future: bool = False, neighbor: in
     if any(panel.reference for panel in panels):
         key = {"color": ALL_BAND, "symbol": "square", "size": 12}
         traces.append({"x": [None], "y": [None], "mode": "markers", "marker": key, "name": "Reference range"})
-    size = {"height": tall + LEGEND, "margin": margins(left=4, right=4, bottom=LEGEND)}
+    size = {"height": tall + LEGEND, "margin": margins(left=4, right=4, bottom=LEGEND) | {"pad": 0}}
     return go.Figure(keyed(traces), layout | size | {"legend": KEY | {"font": SMALL}, "hovermode": "closest"})
 
 
@@ -146,10 +146,7 @@ def _time_axis(panel: Trajectory, span: tuple[float, float], course: Trajectorie
     counts = band["neighbors"].to_numpy()[np.searchsorted(band["hour"], ticks, side="right") - 1]
     counts = np.where(ticks <= band["hour"].max(), counts, 0)
     unit = " h" if course.words.time_unit == "hours" else ""
-    texts = [
-        f'{tick:g}{unit}<br><span style="color:{THEIRS}">n={count}</span>'
-        for tick, count in zip(ticks, counts, strict=True)
-    ]
+    texts = [f"{tick:g}{unit}<br><i>n={count}</i>" for tick, count in zip(ticks, counts, strict=True)]
     axis = {"tickvals": ticks, "ticktext": texts, "tickfont": {"size": 10}, "tickangle": 0, "range": span}
     return axis | {"showgrid": False, "zeroline": False, "showline": True, "linecolor": ALL_BAND}
 

@@ -66,5 +66,5 @@ def incidence_figure(incidence: Incidence) -> go.Figure:
         layout[f"yaxis{number}"] = share | {"anchor": f"x{number}", "fixedrange": True, "zeroline": False}
         above = heading(f"<b>{clipped(title, 44)}</b>", left + 0.01, 1.02)
         layout["annotations"].append(above | {"hovertext": plain(title)})
-    size = {"height": 260, "margin": margins(left=4, right=4, top=26, bottom=38 + LEGEND)}
+    size = {"height": 260, "margin": margins(left=4, right=4, top=26, bottom=38 + LEGEND) | {"pad": 0}}
     return go.Figure(keyed(traces), layout | size | {"legend": KEY | {"font": SMALL}, "hovermode": "x"})

@@ -16,7 +16,15 @@ THEIRS, THEIR_BAND, ALL_BAND = "#1B87C9", "rgba(27, 135, 201, 0.28)", "rgba(140,
 LEGEND = 28
 """Its height in pixels."""
 SMALL = {"size": 11}
-KEY = {"orientation": "h", "x": 0, "xref": "container", "y": 0, "yref": "container", "yanchor": "bottom"}
+KEY = {
+    "orientation": "h",
+    "x": 0,
+    "xref": "container",
+    "y": 0,
+    "yref": "container",
+    "yanchor": "bottom",
+    "bgcolor": "rgba(0, 0, 0, 0)",
+}
 
 
 def area(x: pd.Series, low: pd.Series, high: pd.Series, colour: str) -> Part:

@@ -20,7 +20,7 @@ from tee4ehr.figures.similar.parts import (
     sentence,
 )
 
-BELOW, USUAL, ABOVE = "rgba(27, 135, 201, 0.7)", "rgba(140, 140, 140, 0.1)", "rgba(213, 94, 0, 0.7)"
+BELOW, USUAL, ABOVE = "rgba(27, 135, 201, 0.5)", "rgba(140, 140, 140, 0.1)", "rgba(213, 94, 0, 0.5)"
 
 
 def traits_figure(traits: Traits) -> go.Figure:
@@ -37,7 +37,7 @@ def traits_figure(traits: Traits) -> go.Figure:
     annotations, start = [], 0.0
     for title, chosen in (("Alike", traits.alike), ("Different", traits.different)):
         if chosen:
-            annotations.append(heading(f"<b>{title}</b>", start - 0.5, 1) | {"xref": "x", "yshift": 44})
+            annotations.append(heading(f"<b>{title}</b>", start - 0.5, 1) | {"xref": "x", "yshift": 56})
             places += [start + index for index in range(len(chosen))]
             columns += [_trait_column(trait) for trait in chosen]
             start += len(chosen) + 0.25
@@ -93,8 +93,8 @@ def traits_figure(traits: Traits) -> go.Figure:
     ]
     axis = {"showgrid": False, "zeroline": False, "fixedrange": True, "tickfont": {"size": 10}}
     layout = {
-        "height": 66 + 22 * len(ids) + 6 + LEGEND,
-        "margin": margins(left=92, right=4, top=66, bottom=LEGEND),
+        "height": 78 + 22 * len(ids) + 6 + LEGEND,
+        "margin": margins(left=92, right=4, top=78, bottom=LEGEND) | {"pad": 2},
         "annotations": annotations,
         "legend": KEY | {"font": SMALL, "itemclick": False, "itemdoubleclick": False},
         "hovermode": "closest",
@@ -112,7 +112,7 @@ def _trait_column(trait: Trait) -> tuple[str, str, list[str], list[str], np.ndar
     """Its heading and whole name, each cell's text and whole text, and their colours."""
     texts = [trait.text(position) for position in range(len(trait.values))]
     unit = "ordered" if trait.kind == ORDERING else trait.unit
-    title = _wrapped(trait.name, 2 if unit else 3) + f"<br><i>{clipped(unit, 11)}</i>" * bool(unit)
+    title = _wrapped(trait.name, 3) + f"<br><i>{clipped(unit, 11)}</i>" * bool(unit)
     wholes = [with_unit(text, unit) if text else "not known" for text in texts]
     scores = np.where(trait.scores == 0, 0, np.nan) if trait.kind == LEVEL else trait.scores
     return title, trait.name, [text or "–" for text in texts], wholes, scores
