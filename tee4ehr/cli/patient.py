@@ -116,11 +116,13 @@ def _range(text: str) -> str:
 
 
 def _listed(found: "SimilarPatients") -> list[str]:
+    from drift.tables import as_text
     from tee4ehr.api.results.similar import as_of
 
     lines = [f"By the model '{found.study.model.name}', {as_of(found.hour)}:"]
     if len(table := found.table.drop(columns=["outcome_hour", "end_hour"])):
-        lines += [table.to_string(index=False, float_format=number)]
+        ages = {name: as_text(table[name]).fillna("") for name in table.columns.intersection(["age"])}
+        lines += [table.assign(**ages).to_string(index=False, float_format=number)]
         nearest = found.why.iloc[0].items()
         lines += [
             f"Nearest, {str(name).replace('_', ' ')}: {'; '.join(each)}" for name, each in nearest if each
