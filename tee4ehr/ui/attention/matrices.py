@@ -16,6 +16,7 @@ from tee4ehr.figures.attention import frequency_figure, interaction_figure
 from tee4ehr.ui.attention import cells
 from tee4ehr.ui.attention.clicks import clickable
 from tee4ehr.ui.attention.headline import headline
+from tee4ehr.ui.common.parts import fold
 from tee4ehr.ui.common.results import training_note
 from tee4ehr.ui.common.selections import Selections
 from tee4ehr.ui.common.sharing import csv_button
@@ -32,7 +33,7 @@ def show_matrices(
     with st.container(horizontal=True):
         cells.behind_a_cell(page, results, picked, counted, compared)
         csv_button(compared.differences.table(), "cells", label="Download all cells")
-    with st.expander(f"Key to the {compared.words.panel}s, which cover {counted.coverage:.0%} of the events"):
+    with fold(f"Key to the {compared.words.panel}s, which cover {counted.coverage:.0%} of the events", "key"):
         _key(results, counted, compared)
 
 

@@ -8,6 +8,7 @@ from tee4ehr.api.results.orders import OrdersResult, readable
 from tee4ehr.cohort import Cohort
 from tee4ehr.figures.orders import funnel_figure, overview_figure, ranked_tests, rates_figure, repeats_figure
 from tee4ehr.ui.attention.clicks import clickable
+from tee4ehr.ui.common.parts import fold
 from tee4ehr.ui.common.selections import Selections, selections
 from tee4ehr.ui.common.sharing import csv_button, show_table, toolbar
 from tee4ehr.ui.common.shell import Page, link
@@ -68,7 +69,7 @@ def _funnel(found: OrdersResult, picked: Selections, test: str) -> None:
     caveat(
         "Illness or charting may explain a difference.", literal(sentences.adjustment(practice, found.cohort))
     )
-    with st.expander(f"Each {practice.noun}: {literal(test)}"):
+    with fold(f"Each {practice.noun}: {literal(test)}", "each"):
         no_range = found.tests.set_index("test").loc[test, "no_range"]
         st.dataframe(readable(found.cells[found.cells["test"] == test], "group", no_range), hide_index=True)
         csv_button(found.cells, "orders-by-group", label="Download all tests")
@@ -84,7 +85,7 @@ def _repeats(found: OrdersResult) -> None:
         st.plotly_chart(repeats_figure(found.tests), key="orders-repeats", config=toolbar("repeats"))
     else:
         st.info("No test has a reference range and a normal result with a full day after it.")
-    with st.expander("All tests"):
+    with fold("All tests", "all-tests"):
         show_table(found.table, "orders")
 
 

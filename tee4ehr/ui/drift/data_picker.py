@@ -30,7 +30,7 @@ from tee4ehr.training.models import Model
 from tee4ehr.ui.common import access, address, audit
 from tee4ehr.ui.common.jobs import READ_ONLY, follow_job, job_button, start
 from tee4ehr.ui.common.results import check_match
-from tee4ehr.ui.common.sharing import keep, keep_several, kept, opaque, pick
+from tee4ehr.ui.common.sharing import keep, keep_found, keep_several, kept, opaque
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.tasks import forget_answers, with_progress
 from tee4ehr.ui.common.text import caveat, literal
@@ -81,15 +81,12 @@ def chosen_data(page: Page, model: Model | None) -> Data | None:
         numbered = (f"{upload.title} ({number})" for number in count(2))
         titles[upload.name] = next(t for t in chain([upload.title], numbered) if t not in titles.values())
     expected = shows_cohort()
-    name = pick(
-        "Data",
-        CHOSEN,
-        titles,
-        str,
-        format_func=titles.__getitem__,
-        label_visibility="collapsed",
+    if keep_found(CHOSEN, {name: name for name in titles}.get, next(iter(titles)), str)[1]:
+        address.refuse(CHOSEN, "Show other data")
+    name = st.selectbox(
+        "Data", titles, format_func=titles.__getitem__, key=CHOSEN, label_visibility="collapsed"
     )
-    if cohort and expected != (name == COHORT):  # the link's table is gone
+    if cohort and expected != (name == COHORT):  # the user has deleted the table
         st.rerun()
 
     data = None

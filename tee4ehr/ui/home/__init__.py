@@ -23,6 +23,7 @@ from tee4ehr.cohort.simulated import TRUTHS
 from tee4ehr.figures.colouring import by_choice, by_subgroup, colour_choices
 from tee4ehr.figures.glances import matrices_glance, timeline_glance
 from tee4ehr.figures.patient_map import Dots, patient_map
+from tee4ehr.ui.common.parts import fold
 from tee4ehr.ui.common.results import check_match, map_button
 from tee4ehr.ui.common.shell import Page, link
 from tee4ehr.ui.common.text import literal, outcome_sentence
@@ -68,7 +69,7 @@ def pictures(page: Page) -> None:
 
 def planted_truths(page: Page) -> None:
     if page.cohort is not None and page.cohort.settings.simulated:
-        with st.expander("What was planted in this simulated hospital?"):
+        with fold("What was planted in this simulated hospital?", "planted"):
             st.markdown("\n".join(f"- {literal(sentence)}" for sentence in TRUTHS.sentences))
 
 
