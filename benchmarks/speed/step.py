@@ -8,8 +8,9 @@ from tee4ehr.model.network import Network
 from tee4ehr.training.inputs import Inputs
 from tee4ehr.training.inputs.batching import similar_lengths
 from tee4ehr.training.inputs.loader import Loader
-from tee4ehr.training.loop.fit import repeatable, total_loss
+from tee4ehr.training.loop.fit import repeatable
 from tee4ehr.training.loop.optimizer import ClippedAdamW
+from tee4ehr.training.loop.step import total_loss
 from tee4ehr.training.recipes import PRESETS
 
 STAYS = 3200

@@ -38,13 +38,25 @@ class Network(nn.Module):
         self.head = OutcomeHead(config, width, sizes)
 
     def forward(self, batch: Batch) -> Output:
-        length = batch.event_hour.shape[1]
-        moments = torch.cat([batch.event_moment, batch.readout_moment], dim=1)  # (B, L + R)
-        nothing = batch.value.new_zeros(*moments.shape, 0)
-        h, attention = self.encoder(batch) if self.encoder else (nothing, [])
-        y = self.deep_attention(batch, moments) if self.deep_attention else nothing
-        state = torch.cat([h, y], dim=-1)
+        h, attention = self.read_events(batch)
+        return self.read_out(batch, h, self.read_values(batch), attention)
 
+    def read_events(self, batch: Batch) -> tuple[Tensor, list[Tensor]]:
+        """The TEE's h at each event and read-out, and its attention."""
+        return self.encoder(batch) if self.encoder else (_nothing(batch), [])
+
+    def read_values(self, batch: Batch) -> Tensor:
+        """The DAM's y at each event and read-out."""
+        moments = torch.cat([batch.event_moment, batch.readout_moment], dim=1)  # (B, L + R)
+        return self.deep_attention(batch, moments) if self.deep_attention else _nothing(batch)
+
+    def read_out(self, batch: Batch, h: Tensor, y: Tensor, attention: list[Tensor]) -> Output:
+        length, state = batch.event_hour.shape[1], torch.cat([h, y], dim=-1)
         supervised, read_out = self.config.supervised, state[:, length:]
         logit, hidden = self.head(read_out if supervised else read_out.detach(), batch)
         return Output(logit, h[:, length:], hidden if supervised else y[:, length:], state, attention)
+
+
+def _nothing(batch: Batch) -> Tensor:
+    stays, length = batch.event_hour.shape
+    return batch.value.new_zeros(stays, length + batch.readout_hour.shape[1], 0)

@@ -1,7 +1,10 @@
 """From a cohort to a stored model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from decimal import ROUND_DOWN, Context
+from functools import partial
+from importlib import import_module
 
 import numpy as np
 
@@ -16,10 +19,11 @@ from tee4ehr.training.models import Model, ModelMetadata, Scaler, calibration, l
 from tee4ehr.training.models.calibration import Calibration
 from tee4ehr.training.models.readout import in_row_order, passes
 from tee4ehr.training.models.risk import Risk
-from tee4ehr.training.models.trees import fit_trees
+from tee4ehr.training.models.trees import Trees, training_table
 from tee4ehr.training.models.wording import kept_cautions, kept_conditions
 from tee4ehr.training.options import Options
 from tee4ehr.training.recognition.roster import roster_of
+from tee4ehr.training.threads import in_background
 from tee4ehr.workspace import Workspace
 
 SCALED_ON = 40_000
@@ -39,6 +43,7 @@ def train(
     workspace.check_name("model", name, force=force)
     progress(0, "Reading the stays")
     run = Run(workspace, cohort, options)
+    trees = _started_trees(run)
     steps = np.linspace(0.04, 0.88, run.recipe.networks + 1).tolist()
     trained = [
         run.network(run.recipe, options.seed + index, part(progress, *steps[index : index + 2]))
@@ -51,10 +56,9 @@ def train(
             Risk([each.network for each in trained], None, first.recipe.tree_weight, settings.window),
             0.5,
         )
-        if run.has_outcomes and (first.recipe.baseline or first.recipe.tree_weight):
+        if trees:
             progress(0.88, "Fitting boosted trees, to compare with")
-            batches = (batch for shard in run.train.shards() for _, batch in shard.in_order())
-            risk = replace(risk, trees=fit_trees(batches, len(run.train.lasting), options.seed))
+            risk = replace(risk, trees=trees())
         progress(0.95, "Calibrating")
         if run.has_outcomes:
             risk, threshold = _calibrated(risk, run.val, cohort)
@@ -95,6 +99,19 @@ def train(
     )
     save_model(workspace, name, card, risk, roster_of(cohort, run.roles), force=force)
     return load_model(workspace, name)
+
+
+def _started_trees(run: Run) -> Callable[[], Trees] | None:
+    """They grow beside the network, if they are wanted."""
+    if not (run.has_outcomes and (run.recipe.baseline or run.recipe.tree_weight)):
+        return None
+    import_module(
+        "sklearn.ensemble"
+    )  # Two threads that import parts of one package can each find it half done.
+    batches = (batch for shard in run.train.shards() for _, batch in shard.in_order())
+    return in_background(
+        partial(Trees.fit, *training_table(batches, len(run.train.lasting)), run.options.seed)
+    )
 
 
 def _calibrated(risk: Risk, val: Loader, cohort: Cohort) -> tuple[Risk, float]:

@@ -8,7 +8,7 @@ import torch
 from tee4ehr.model.batch import Batch
 from tee4ehr.model.config import SUMMARIES
 from tee4ehr.training.inputs.encoding import EncodedStays
-from tee4ehr.training.inputs.summaries import summarise
+from tee4ehr.training.inputs.summaries import summarise, summarise_hours
 
 ATTENTION_CELLS = 4_000_000
 MOMENT_CELLS = 200_000
@@ -60,10 +60,21 @@ class Batcher:
         kept = rng.random(self.stays.observations[group].sum(), dtype=np.float32) >= dropout
         return self.batch(group, np.column_stack([span, span * rng.random(len(group))]), np.flatnonzero(kept))
 
-    def batch(self, group: np.ndarray, readouts: np.ndarray, kept: np.ndarray | slice = slice(None)) -> Batch:
+    def at_hours(self, group: np.ndarray, hours: np.ndarray) -> Batch:
+        """Every stay read out at all these ascending hours, which the batch has the latest first."""
+        return self.batch(group, np.tile(hours[::-1], (len(group), 1)), hours=hours)
+
+    def batch(
+        self,
+        group: np.ndarray,
+        readouts: np.ndarray,
+        kept: np.ndarray | slice = slice(None),
+        hours: np.ndarray | None = None,
+    ) -> Batch:
         """`readouts` are (B, R) hours, the latest first. The DAM gets the `kept` observations only.
 
         A stay that is over by such an hour is read at its last, and marked as no longer at risk.
+        Where all have the same read-outs, these `hours`, they are summarised together.
         """
         stays = self.stays
         at_risk = readouts <= stays.until[group, None]
@@ -75,7 +86,11 @@ class Batcher:
         moment_hour = np.pad(moment_hour, ((0, 0), (1, 0)))
         slot = stay * moment_hour.shape[1] + stays.moment[source]
         hour = moment_hour.ravel()[slot]
-        summary = [self._summary(group, until, stay, hour, variable, value) for until in readouts.T]
+        observed = stay, hour, variable, value
+        if hours is None:
+            summary = np.stack([self._summary(group, until, *observed) for until in readouts.T], axis=1)
+        else:
+            summary = summarise_hours(*observed, hours, len(group), self.variables)[:, ::-1].copy()
         event_hour = self._events.grid(group, stays.event_hour, np.inf)
         static = stays.static[group, None].repeat(readouts.shape[1], axis=1)
         ending = stays.ending[group, None] * (readouts >= stays.until[group, None])[..., None]
@@ -92,7 +107,7 @@ class Batcher:
             at_risk=torch.from_numpy(at_risk),
             readout_moment=_whole(readout_moment),
             readout_events=_whole((event_hour[:, None] <= readouts[..., None]).sum(axis=2)),
-            summary=_real(np.stack(summary, axis=1)),
+            summary=_real(summary),
             static=_real(np.concatenate([static, ending], axis=2)),
             outcome=_real(stays.outcome[group]),
         )

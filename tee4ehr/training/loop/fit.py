@@ -4,25 +4,27 @@ import copy
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import cycle, islice
 
 import numpy as np
 import torch
-from torch import Tensor
+from threadpoolctl import threadpool_limits
 
 from drift.errors import InputError
 from drift.progress import Progress
 from tee4ehr.model import losses
-from tee4ehr.model.batch import Batch
-from tee4ehr.model.network import Network, Output
+from tee4ehr.model.network import Network
 from tee4ehr.training import metrics
 from tee4ehr.training.inputs.batching import similar_lengths
 from tee4ehr.training.inputs.loader import Loader
 from tee4ehr.training.loop.guide import Guide
 from tee4ehr.training.loop.optimizer import ClippedAdamW
+from tee4ehr.training.loop.step import Lesson, step, total_loss
 from tee4ehr.training.models import Epoch
 from tee4ehr.training.models.readout import passes
 from tee4ehr.training.recipes import Recipe
+from tee4ehr.training.threads import one_torch_thread, second_thread
 
 GUIDED_STEPS, SETTLING_RATE = 40, 0.01
 """The steps toward the guide that each epoch is worth at least."""
@@ -32,15 +34,10 @@ FEWEST_TO_SETTLE = 250
 
 @contextmanager
 def repeatable(seed: int) -> Iterator[np.random.Generator]:
-    """Seeds torch and runs it on one thread, since the order of sums depends on the number of threads."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            yield np.random.default_rng(seed)
-    finally:
-        torch.set_num_threads(threads)
+    """Seeds torch, and keeps each sum to one thread."""
+    with one_torch_thread(), threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield np.random.default_rng(seed)
 
 
 def find_device(name: str) -> torch.device:
@@ -80,21 +77,16 @@ def fit(
     message = f"Epoch 1 of {recipe.epochs}"
     for epoch in range(1, recipe.epochs + 1):
         _learning_mode(network)
-        total = 0.0
-        for batch in _training_batches(train, recipe, rng):
-            done = seen / (recipe.epochs * len(train))
-            progress(done, message)
-            moved = batch.to(device)
-            output = network(moved)
-            loss, aside = total_loss(network, recipe, output, moved)
-            if guide:
-                target = guide.target(batch, network.config.mask_shift).to(device)
-                aside = aside + recipe.guide_weight * losses.guide_loss(output.attention, target)
-            (loss + aside).backward()
-            for optimizer in optimizers:
-                optimizer.step(recipe.learning_rate * one_cycle(done, recipe.warm_up))
-            total += loss.item() * len(batch.events)
-            seen += len(batch.events)
+        total, following = 0.0, partial(next, _lessons(network, recipe, train, guide, rng), None)
+        with second_thread(wanted=device.type == "cpu") as beside:
+            coming = following()
+            while lesson := coming:
+                done, stays = seen / (recipe.epochs * len(train)), len(lesson.batch.events)
+                progress(done, message)
+                loss, coming = step(network, recipe, lesson, beside, following)
+                for optimizer in optimizers:
+                    optimizer.step(recipe.learning_rate * one_cycle(done, recipe.warm_up))
+                total, seen = total + loss * stays, seen + stays
 
         if not math.isfinite(total):
             raise InputError(
@@ -116,27 +108,12 @@ def _settle_attention(
     steps = recipe.epochs * (GUIDED_STEPS - math.ceil(len(train) / recipe.batch_size))
     if steps <= 0 or len(train) < FEWEST_TO_SETTLE or network.encoder is None:
         return
-    device, optimizer = next(network.parameters()).device, ClippedAdamW(network.encoder.parameters(), 0)
-    taught = [
-        (batch.to(device), guide.target(batch, network.config.mask_shift).to(device))
-        for batch in _training_batches(train, recipe, rng)
-    ]
+    optimizer = ClippedAdamW(network.encoder.parameters(), 0)
+    taught = [(each.batch, each.target) for each in _lessons(network, recipe, train, guide, rng)]
     for batch, target in islice(cycle(taught), steps):
+        assert target is not None
         losses.guide_loss(network.encoder(batch)[1], target).backward()
         optimizer.step(SETTLING_RATE)
-
-
-def total_loss(network: Network, recipe: Recipe, output: Output, batch: Batch) -> tuple[Tensor, Tensor]:
-    """What the network learns from and is chosen by, and what only a probe learns from."""
-    outcome = losses.outcome_loss(output, batch)
-    loss, probe = (
-        (outcome, outcome.new_zeros(())) if network.config.supervised else (outcome.new_zeros(()), outcome)
-    )
-    if network.process:
-        loss = loss + recipe.process_weight * losses.process_loss(network.process, output, batch)
-    if network.density and recipe.density_weight:
-        loss = loss + recipe.density_weight * losses.density_loss(network.density, output, batch)
-    return loss, probe
 
 
 def one_cycle(done: float, warm_up: float) -> float:
@@ -161,10 +138,16 @@ def _learning_mode(network: Network) -> None:
         network.encoder.eval()
 
 
-def _training_batches(loader: Loader, recipe: Recipe, rng: np.random.Generator) -> Iterator[Batch]:
+def _lessons(
+    network: Network, recipe: Recipe, loader: Loader, guide: Guide | None, rng: np.random.Generator
+) -> Iterator[Lesson]:
+    """One epoch's, on the network's device."""
+    device = next(network.parameters()).device
     for shard in loader.shards(rng):
         for group in similar_lengths(shard.stays, recipe.batch_size, rng):
-            yield shard.for_training(group, recipe.observation_dropout, rng)
+            batch = shard.for_training(group, recipe.observation_dropout, rng)
+            target = guide.target(batch, network.config.mask_shift).to(device) if guide else None
+            yield Lesson(batch.to(device), target)
 
 
 @torch.no_grad()

@@ -76,7 +76,7 @@ def _up_to_grid(numbers: np.ndarray) -> np.ndarray:
 
 def boost(table: np.ndarray, outcome: np.ndarray, seed: int) -> object:
     from sklearn.ensemble import HistGradientBoostingClassifier
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import ThreadpoolController
 
     booster = HistGradientBoostingClassifier(
         max_iter=300,
@@ -89,7 +89,8 @@ def boost(table: np.ndarray, outcome: np.ndarray, seed: int) -> object:
         early_stopping=False,
         random_state=seed,
     )
-    with threadpool_limits(1):  # beside torch's, a second pool of threads can stall on a busy machine
+    # Beside torch's, a second pool of threads can stall on a busy machine. OpenMP's limit is this thread's alone.
+    with ThreadpoolController().select(user_api="openmp").limit(limits=1):
         return booster.fit(np.where(np.isnan(table).all(axis=0), 0, table), outcome)
 
 
@@ -98,8 +99,8 @@ def features(batch: Batch) -> np.ndarray:
     return np.concatenate([batch.summary.flatten(2), batch.static, batch.readout_hour[..., None]], axis=2)
 
 
-def fit_trees(batches: Iterable[Batch], stays: int, seed: int) -> Trees:
-    """At the window's end, on the stays that are at risk there and have a known outcome."""
+def training_table(batches: Iterable[Batch], stays: int) -> tuple[np.ndarray, np.ndarray]:
+    """Features and outcomes at the window's end, of the stays that are at risk there and have a known outcome."""
     tables, outcomes = [], []
     for batch in batches:
         table, outcome = features(batch)[:, 0], batch.outcome.numpy()
@@ -107,4 +108,4 @@ def fit_trees(batches: Iterable[Batch], stays: int, seed: int) -> Trees:
         known = known[:: 1 + stays * table.shape[1] // MOST_CELLS]
         tables.append(table[known])
         outcomes.append(outcome[known])
-    return Trees.fit(np.concatenate(tables), np.concatenate(outcomes), seed)
+    return np.concatenate(tables), np.concatenate(outcomes)
