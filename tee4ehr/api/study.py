@@ -268,9 +268,11 @@ class Study(Displayed):
         scheduler: str | None = None,
         progress: Progress = silent,
     ) -> Prepared:
-        """Computes and stores the scores, embeddings, attention and maps that the pages show."""
+        """Computes and stores the scores, embeddings, attention, maps and earlier hours that the pages show."""
         methods, team = METHODS if umap else [FIRST_METHOD], workers(processes, scheduler)
-        return prepare(self.workspace, self.model, self.cohort, progress, methods=methods, workers=team)
+        return prepare(
+            self.workspace, self.model, self.cohort, progress, methods=methods, workers=team, hours=True
+        )
 
     def prepared(self) -> Prepared | None:
         """What `prepare` has stored, if it has run. Nothing is computed."""

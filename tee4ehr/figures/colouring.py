@@ -10,9 +10,9 @@ from natsort import natsorted
 
 from drift.style import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
 from drift.text import capitalised
-from tee4ehr.analysis.grouping.stay_means import StayMeans
 from tee4ehr.analysis.grouping.subgroups import EVERYONE_ELSE, Subgroup
 from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.stay_means import StayMeans
 from tee4ehr.analysis.words import words_for
 
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW)

@@ -9,9 +9,9 @@ from tee4ehr.analysis.grouping import combined, complement, from_conditions, loo
 from tee4ehr.analysis.grouping.areas import areas, label_spot, named_areas
 from tee4ehr.analysis.grouping.clusters.features import Values
 from tee4ehr.analysis.grouping.profile import profile
-from tee4ehr.analysis.grouping.stay_means import StayMeans
 from tee4ehr.analysis.grouping.subgroups import Outline, Subgroup, free_name
 from tee4ehr.analysis.prepare import stored_prepared
+from tee4ehr.analysis.stay_means import StayMeans
 from tee4ehr.figures.colouring import by_value
 from tee4ehr.training.models import load_model
 from tee4ehr.workspace import Workspace

@@ -12,6 +12,7 @@ from tee4ehr.analysis.comparison.findings import findings
 from tee4ehr.analysis.comparison.measures import Measure
 from tee4ehr.analysis.comparison.resampling import Amounts, Contrast
 from tee4ehr.analysis.comparison.sentences import GUIDED, NOT_REPEATED
+from tee4ehr.analysis.comparison.sides import Sides
 from tee4ehr.analysis.grouping.describing import portrait, standardised_difference
 from tee4ehr.analysis.grouping.subgroups import Subgroup
 from tee4ehr.cohort import Variable
@@ -170,7 +171,9 @@ def test_a_share_of_pairs_yields_to_a_difference_in_their_number(study, other, s
     ]
     value = np.array([[0.9, 0.6], [0.1, 0.4], [0.8, 0.2]])
     marked = Contrast(value, value, value, np.zeros(2))
-    found = findings(measures, marked, np.stack([NORTH, ~NORTH]), study.cohort, np.arange(STAYS))
+    found = findings(
+        measures, marked, Sides(np.stack([NORTH, ~NORTH]), np.arange(STAYS)), study.cohort, np.arange(STAYS)
+    )
     assert [each.kind for each in found.ranked] == ["I", other[0]]
     assert [each.kind for each in found.headline()] == ["I"] * shown + [other[0]]
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from drift.errors import InputError
+from tee4ehr.analysis import stay_means
 from tee4ehr.analysis.evaluation import stored_scores
 from tee4ehr.analysis.lookup import find_stay, opening_stay
 from tee4ehr.analysis.prepare import prepare, stored_prepared
@@ -64,3 +65,33 @@ def test_an_id_is_found_whatever_its_case_and_spaces(results):
 def test_a_failed_search_says_why(results, text, message):
     with pytest.raises(InputError, match=message):
         find_stay(results, text)
+
+
+@pytest.mark.parametrize(("batch", "cells"), [(7, 2**23), (100, 10)])
+def test_stays_means_are_the_plain_ones_wherever_the_scan_is_cut(results, monkeypatch, batch, cells):
+    cohort, rows, scan = results.cohort, results.embeddings.rows[::2], results.cohort.scan
+
+    def cut(*columns):
+        for whole in scan(*columns):
+            yield from ([each[at : at + batch] for each in whole] for at in range(0, len(whole[0]), batch))
+
+    monkeypatch.setattr(cohort, "scan", cut)
+    monkeypatch.setattr(stay_means, "MOST_CELLS", cells)
+    read, table = results.stay_means(rows), cohort.observations(rows).query("hour <= 48")
+    table["value"] = table["value"].where(table["known_hour"] <= 48)
+    plain = table.groupby(["variable", "patient_id"], observed=False)["value"].agg(["mean", "size"])
+    for place, variable in enumerate(cohort.settings.variables):
+        own = plain.loc[variable.name].reindex(cohort.patients["patient_id"].iloc[rows])
+        np.testing.assert_allclose(read.means(place), own["mean"], rtol=1e-6)
+        np.testing.assert_array_equal(read.recorded(place), own["size"] > 0)
+
+
+def test_a_large_cohorts_means_are_stored_and_read_back(workspace, results, monkeypatch):
+    monkeypatch.setattr("tee4ehr.analysis.prepare.MEANS_FROM", 0)
+    prepare(workspace, results.model, results.cohort, methods=[])
+    stored, rows = stored_prepared(workspace, results.model, results.cohort), results.embeddings.rows[1::3]
+    assert stored.stored_means.name in workspace.results_of("cohort", results.cohort.name)
+    plain = results.stay_means(rows)
+    monkeypatch.setattr(stay_means.StayMeans, "read", None)
+    np.testing.assert_array_equal(stored.stay_means(rows).stays, plain.stays)
+    np.testing.assert_array_equal(stored.stay_means(rows).table.toarray(), plain.table.toarray())

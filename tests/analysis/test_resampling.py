@@ -8,7 +8,9 @@ import pytest
 
 from tee4ehr.analysis.attention import Attention
 from tee4ehr.analysis.attention.patterns import Pattern
+from tee4ehr.analysis.comparison import bundles, resampling
 from tee4ehr.analysis.comparison.differences import differences, stays_behind
+from tee4ehr.analysis.comparison.measures import cell_measures
 from tee4ehr.analysis.comparison.sentences import headline
 from tee4ehr.analysis.grouping.subgroups import Subgroup
 from tee4ehr.analysis.words import CLINICAL
@@ -92,3 +94,47 @@ def test_a_few_heavy_patients_make_no_finding_and_can_be_looked_up():
     found = between(attention, cohort, rows < 50, rows >= 50)
     assert found.few.all() and not found.findings.tested
     assert stays_behind(attention, cohort, (1, 2), rows[1:])["patient_id"].tolist() == ["1", "2", "3"]
+
+
+@pytest.fixture
+def bundled(monkeypatch):
+    """A few hundred people are bundled as very many would be, and some of a large side never trade."""
+    for name, value in {"MOST_PEOPLE": 100, "DRAWN": 150, "FEWEST_TRADED": 20, "MOST_TRADED": 60}.items():
+        monkeypatch.setattr(bundles, name, value)
+
+
+@pytest.mark.parametrize("kind", ["stays", "a tenth"])
+@pytest.mark.slow
+def test_the_permutations_of_bundles_are_exact_by_themselves(kind, bundled, monkeypatch):
+    monkeypatch.setattr(resampling, "_bonferroni", lambda *_: 0)
+    monkeypatch.setattr(resampling, "BOOTSTRAPS", 2)
+    monkeypatch.setattr(resampling, "PERMUTATIONS", 39)
+    rng, smallest = np.random.default_rng(0), []
+    for seed in range(100):
+        attention, cohort = made_up(rng, 600)
+        lot = rng.random(len(cohort)) if kind == "stays" else rng.random(600)[cohort.persons]
+        first = lot < (0.1 if kind == "a tenth" else 0.5)
+        members, rows = np.stack([first, ~first]), np.arange(len(cohort))
+        cells = cell_measures(attention, rows, repeats=True)
+        sums = [each.top for each in cells], [each.bottom for each in cells]
+        found = resampling.contrast(*sums, members, cohort.persons, np.ones(18, bool), np.full(18, 50), seed)
+        smallest.append(found.p_adjusted.min())
+    assert np.mean(np.array(smallest) <= 0.1) <= 0.17
+    assert 0.4 < np.mean(smallest) < 0.62
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_bundles_give_the_figures_and_findings_of_people_whichever_group_is_first(share, request):
+    rng = np.random.default_rng(3)
+    persons = np.repeat(np.arange(900), rng.integers(1, 4, 900))
+    first, pairs = rng.random(len(persons)) < share, rng.poisson(2, (len(persons), 9))
+    pairs[first, 5] += 1
+    asked = counted(pairs, rng.binomial(pairs, 0.5)), People(persons=persons)
+    plain = between(*asked, first, ~first).frequency
+    request.getfixturevalue("bundled")
+    found, swapped = between(*asked, first, ~first).frequency, between(*asked, ~first, first).frequency
+    np.testing.assert_allclose(found.value, plain.value, atol=1e-6)
+    assert np.argwhere(found.marked).tolist() == np.argwhere(plain.marked).tolist() == [[1, 2]]
+    assert (found.high - found.low).mean() == pytest.approx((plain.high - plain.low).mean(), rel=0.1)
+    np.testing.assert_allclose(found.p_adjusted, swapped.p_adjusted)
+    np.testing.assert_allclose(found.low[2], -swapped.high[2], atol=1e-6)

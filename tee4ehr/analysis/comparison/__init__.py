@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
-from drift.prepared.headcount import people_in, people_per_level
+from drift.prepared.headcount import people_in
 from drift.progress import Progress, silent
 from tee4ehr.analysis.attention import NO_EVENTS, USUAL, Attention, View
-from tee4ehr.analysis.comparison.differences import Differences, differences
+from tee4ehr.analysis.comparison.differences import Differences, differences, either
 from tee4ehr.analysis.comparison.findings import Findings
 from tee4ehr.analysis.comparison.measures import stay_measures
 from tee4ehr.analysis.comparison.sentences import (
@@ -25,6 +25,7 @@ from tee4ehr.analysis.grouping.subgroups import Subgroup, doubt_notes
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.words import Words, words_for
 from tee4ehr.cohort import Cohort
+from tee4ehr.training.threads import in_background
 
 DESCRIPTIVE = (
     "A group that was picked on the map, by risk or by its orders differs from others by construction, "
@@ -129,6 +130,15 @@ def compare(
         raise InputError(NO_EVENTS)
     cohort = results.cohort
     ours, theirs = (group.within(results.embeddings.rows) for group in (first, second))
+    others = stay_measures(results, either(ours, theirs))
+    described = in_background(
+        lambda: (
+            table_one(cohort, ours, theirs),
+            outcome_rates(cohort, ours, theirs),
+            ordering_rates(results, ours, theirs),
+            pattern_people(counted or results.attention, cohort),
+        )
+    )
     found = differences(
         counted or results.attention,
         cohort,
@@ -136,21 +146,24 @@ def compare(
         theirs,
         progress=progress,
         repeats=view.repeats(results.model),
-        others=stay_measures(results, np.union1d(ours.rows, theirs.rows)),
+        others=others,
     )
-    unread = [cohort.persons[np.setdiff1d(group.rows, results.embeddings.rows)] for group in (first, second)]
+    traits, outcomes, ordering, having_patterns = described()
+    unread = [
+        cohort.persons[group.rows[~np.isin(group.rows, results.embeddings.rows)]] for group in (first, second)
+    ]
     return Comparison(
         (ours, theirs),
         (len(first) - len(ours), len(second) - len(theirs)),
         view,
         words_for(cohort),
         found,
-        table_one(cohort, ours, theirs),
-        outcome_rates(cohort, ours, theirs),
-        ordering_rates(results, ours, theirs),
+        traits,
+        outcomes,
+        ordering,
         (people_in(unread[0]), people_in(unread[1])),
-        people_in(cohort.persons[np.intersect1d(ours.rows, theirs.rows)]),
-        pattern_people(counted or results.attention, cohort),
+        people_in(cohort.persons[ours.rows[np.isin(ours.rows, theirs.rows)]]),
+        having_patterns,
         min(
             np.inf if hour is None else hour
             for hour in (results.model.horizon(cohort), cohort.settings.window)
@@ -160,7 +173,9 @@ def compare(
 
 def pattern_people(counted: Attention, cohort: Cohort) -> np.ndarray:
     """The people of the cohort who have each pattern in some pair."""
-    size, person = len(counted.patterns), cohort.persons[counted.pairs["row"]]
-    return people_per_level(
-        np.concatenate(np.divmod(counted.pairs["cell"].to_numpy(), size)), np.tile(person, 2), size
-    )
+    size = len(counted.patterns)
+    has = np.zeros((cohort.persons.max() + 1) * size, dtype=bool)
+    start, cell = (cohort.persons * size).take(counted.pairs["row"]), counted.pairs["cell"].to_numpy()
+    for pattern in np.divmod(np.arange(size * size), size):
+        has[start + pattern.take(cell)] = True
+    return has.reshape(-1, size).sum(axis=0)

@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
-from drift.prepared.headcount import people_in
 from drift.progress import Progress, silent
 from tee4ehr.analysis.attention import Attention
 from tee4ehr.analysis.attention.patterns import Cell, Pattern
 from tee4ehr.analysis.comparison.findings import Findings, findings
 from tee4ehr.analysis.comparison.measures import Measure, cell_measures
-from tee4ehr.analysis.comparison.resampling import FEWEST, Contrast, Ratios, contrast
+from tee4ehr.analysis.comparison.resampling import FEWEST, Contrast, contrast
+from tee4ehr.analysis.comparison.sides import Sides
 from tee4ehr.analysis.grouping.subgroups import Subgroup
 from tee4ehr.cohort import Cohort
+from tee4ehr.training.threads import in_threads
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ def differences(
 
     The `others` are tested together with the cells. They are of the stays in either group that the model reads.
     """
-    rows = np.intersect1d(np.union1d(first.rows, second.rows), counted.stays["row"])
+    rows = either(first, second)
+    rows = rows[np.isin(rows, counted.stays["row"])]
     members = np.stack([np.isin(rows, group.rows) for group in (first, second)])
     for group, member in zip((first, second), members, strict=True):
         if not member.any():
@@ -93,11 +95,13 @@ def differences(
     size, person = len(counted.patterns), np.unique(cohort.persons[rows], return_inverse=True)[1]
     cells = cell_measures(counted, rows, repeats=repeats)
     measures = [*cells, *(each for each in others if len(each.top.stays) >= FEWEST)]
-    people = np.array([_people(each, members, person) for each in measures])
+    sides = Sides(members, person)
+    people = np.array(in_threads(sides.people, measures))
     having, lacking, measured = people.transpose(1, 2, 0)
     enough = (np.minimum(having[2], lacking[2]) >= FEWEST) & (measured[2] >= 2 * FEWEST)
     found = contrast(
-        Ratios.stacked([each.top for each in measures], [each.bottom for each in measures], len(rows)),
+        [each.top for each in measures],
+        [each.bottom for each in measures],
         members,
         person,
         testable=enough & np.array([each.may_test for each in measures]),
@@ -117,7 +121,7 @@ def differences(
         frequency=Contrast(*(matrix(each, 0) for each in vars(found).values())),
         interaction=Contrast(*(matrix(each, 1) for each in vars(found).values())),
         repeats=repeats,
-        findings=findings(measures, found, members, cohort, rows),
+        findings=findings(measures, found, sides, cohort, rows),
     )
 
 
@@ -130,8 +134,6 @@ def stays_behind(counted: Attention, cohort: Cohort, cell: Cell, rows: np.ndarra
     return found.assign(patient_id=ids, outcome=outcomes)[["row", "patient_id", "pairs", "strong", "outcome"]]
 
 
-def _people(measure: Measure, members: np.ndarray, person: np.ndarray) -> list[list[int]]:
-    """Those who have it, who lack it, and who were measured: in the first group, the second, and either."""
-    top, bottom = measure.top.dense(len(person)), measure.bottom.dense(len(person))
-    parts = (top != 0, top < bottom if measure.scale == "share" else bottom > 0, bottom > 0)
-    return [[people_in(person[part & member]) for member in (*members, True)] for part in parts]
+def either(first: Subgroup, second: Subgroup) -> np.ndarray:
+    """Their rows, ascending. Far quicker than `np.union1d`."""
+    return np.flatnonzero(np.bincount(np.concatenate([first.rows, second.rows])))

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from drift.prepared.columns import commonest_first
-from drift.prepared.headcount import people_behind, people_beyond, people_in, smallest
+from drift.prepared.headcount import people_behind, people_beyond, smallest
 from drift.statistics.rounding import rounded
 from drift.tables import as_text
 from tee4ehr.analysis.comparison.measures import Kind, Measure
 from tee4ehr.analysis.comparison.resampling import Contrast
+from tee4ehr.analysis.comparison.sides import Sides
 from tee4ehr.cohort import Cohort
+from tee4ehr.training.threads import in_threads
 
 HEADLINE = 5
 NEGLIGIBLE = 0.1
@@ -100,23 +102,23 @@ class Findings:
 
 
 def findings(
-    measures: Sequence[Measure], found: Contrast, members: np.ndarray, cohort: Cohort, rows: np.ndarray
+    measures: Sequence[Measure], found: Contrast, sides: Sides, cohort: Cohort, rows: np.ndarray
 ) -> Findings:
-    """`found` has a ratio for each measure, and `members` a column for each of the cohort's `rows`."""
-    marked, person = np.flatnonzero(found.marked), cohort.persons[rows]
+    """`found` has a ratio for each measure, and `sides` a place for each of the cohort's `rows`."""
+    marked, members = np.flatnonzero(found.marked), sides.members
     with np.errstate(divide="ignore", invalid="ignore"):
-        spread = np.array([_spread(measures[place], members) for place in marked.tolist()])
+        spread = np.array(in_threads(lambda place: _spread(measures[place], sides), marked))
         effect, low, high = (each[2, marked] / spread for each in (found.value, found.low, found.high))
     order = np.argsort(-np.abs(effect), kind="stable")
     chosen = [measures[place] for place in marked[order]]
     columns = {each.source for each in chosen if each.kind in ("trait", "outcome")}
     separating = {name for name in columns if _separates(cohort, name, rows[members[0]], rows[members[1]])}
     separating |= {each.source for each, size in zip(chosen, effect[order], strict=True) if np.isinf(size)}
-    ranked = []
+    ranked, people = [], dict(zip(chosen, in_threads(lambda each: _people(each, sides), chosen), strict=True))
     for at, each, family in zip(order, chosen, _families(chosen, effect[order] > 0, members), strict=True):
         higher = int(effect[at] < 0)
         statistic, figures = _figures(each, found.value[:2, marked[at]], members, higher)
-        first, second = (_people(each, member, person) for member in members)
+        first, second = people[each]
         ranked.append(
             Finding(
                 each.kind,
@@ -148,18 +150,27 @@ def _moves(measure: Measure, cell: Measure) -> bool:
     return measure.kind in ("ordered", "rate") and bool(measure.tests & cell.tests)
 
 
-def _spread(measure: Measure, members: np.ndarray) -> float:
+def _spread(measure: Measure, sides: Sides) -> float:
     """The root of the groups' mean variance. Each stay's own ratio weighs as much as its denominator."""
-    top, bottom, variances = measure.top.dense(members.shape[1]), measure.bottom.dense(members.shape[1]), []
-    for member in members & (bottom > 0):
-        own, weights = top[member] / bottom[member], bottom[member]
-        varies = own.min() < own.max()
-        variances.append(varies * np.average((own - np.average(own, weights=weights)) ** 2, weights=weights))
+    top, bottom, variances = measure.top, measure.bottom, []
+    weights = bottom.at(top.stays)
+    ratios = top.amounts / np.where(weights > 0, weights, 1)
+    for group, (whole, stays) in enumerate(sides.totals(bottom)):
+        chosen = np.flatnonzero(sides.members[group].take(top.stays) & (weights > 0))
+        own, weight = ratios.take(chosen), weights.take(chosen)
+        if len(own) < stays:  # The others all have a ratio of 0.
+            own, weight = np.append(own, 0), np.append(weight, whole - weight.sum())
+        mean = (own * weight).sum() / whole
+        variances.append((own.min() < own.max()) * ((own - mean) ** 2 * weight).sum() / whole)
     return float(np.sqrt(np.mean(variances)))
 
 
 def _separates(cohort: Cohort, name: str, first: np.ndarray, second: np.ndarray) -> bool:
     column, listed = cohort.patients[name], name in cohort.settings.lists
+    if len(first) + len(second) > 2 * MOST_STAYS:  # A value in common is mostly found among the first stays.
+        ours, theirs = (column.iloc[rows[:MOST_STAYS]].dropna() for rows in (first, second))
+        if not listed and as_text(ours[ours.isin(theirs)], blanks=()).notna().any():
+            return False
     ours, theirs = column.iloc[first].dropna(), column.iloc[second].dropna()
     if listed or ours.empty or theirs.empty:
         return False
@@ -201,8 +212,8 @@ def _families(measures: Sequence[Measure], positive: np.ndarray, members: np.nda
 
 def _residuals(measure: Measure, members: np.ndarray, sample: np.ndarray) -> np.ndarray:
     """How far each stay is from what is usual in its group, scaled to a length of 1."""
-    top, bottom = (each.dense(members.shape[1])[sample] for each in (measure.top, measure.bottom))
-    side = (members[0] + 2 * members[1])[sample]
+    top, bottom = measure.top.at(sample), measure.bottom.at(sample)
+    side = members[0, sample] + 2 * members[1, sample]
     residuals = top - bottom * (np.bincount(side, top) / np.maximum(np.bincount(side, bottom), 1e-12))[side]
     return residuals / max(float(np.linalg.norm(residuals)), 1e-6)
 
@@ -221,11 +232,14 @@ def _figures(
     return ("median", medians) if shown or means[higher] <= means[1 - higher] else ("mean", means)
 
 
-def _people(measure: Measure, member: np.ndarray, person: np.ndarray) -> int:
-    if measure.numbers is not None:
-        own = member[measure.bottom.stays]
-        numbers, who = measure.numbers[own], person[measure.bottom.stays[own]]
-        return int(smallest(people_behind(numbers, who), people_beyond(numbers, np.median(numbers), who)))
-    top, bottom = measure.top.dense(len(member)), measure.bottom.dense(len(member))
-    rest = top < bottom if measure.scale == "share" else bottom > 0
-    return int(smallest(people_in(person[member & (top > 0)]), people_in(person[member & rest])))
+def _people(measure: Measure, sides: Sides) -> list[int]:
+    if measure.numbers is None:
+        having, lacking, _ = sides.people(measure)
+        return smallest(having[:2], lacking[:2]).tolist()
+    found = []
+    for own in sides.members[:, measure.bottom.stays]:
+        numbers, who = measure.numbers[own], sides.person[measure.bottom.stays[own]]
+        found.append(
+            int(smallest(people_behind(numbers, who), people_beyond(numbers, np.median(numbers), who)))
+        )
+    return found

@@ -6,14 +6,15 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-import pandas as pd
+from scipy import sparse
 
 from tee4ehr.analysis.attention import Attention
 from tee4ehr.analysis.comparison.resampling import FEWEST, Amounts
 from tee4ehr.analysis.grouping.describing import OTHER, column_title, traits
-from tee4ehr.analysis.grouping.stay_means import StayMeans
 from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.stay_means import StayMeans
 from tee4ehr.cohort import Cohort, Column
+from tee4ehr.training.threads import in_background
 
 MOST_LEVELS = 200
 """Of one column."""
@@ -49,23 +50,29 @@ def stay_measures(results: Prepared, rows: np.ndarray) -> list[Measure]:
     cohort, everyone = results.cohort, Amounts.of(np.ones(len(rows)))
     place = np.searchsorted(results.embeddings.rows, rows)
     hours, counts = results.hours[place], results.embeddings.counts[place]
-    return [
-        *_patients(cohort, rows, everyone),
-        *_values(cohort, rows, hours, everyone),
-        *_orders(cohort, counts, hours, everyone),
-    ]
+    values = in_background(lambda: list(_values(cohort, results.stay_means(rows), everyone)))
+    patients, orders = list(_patients(cohort, rows, everyone)), list(_orders(cohort, counts, hours, everyone))
+    return [*patients, *values(), *orders]
 
 
 def cell_measures(counted: Attention, rows: np.ndarray, *, repeats: bool) -> list[Measure]:
     """All of C, and then all of I, which is tested only if it `repeats` between training runs."""
     names, everyone = [pattern.short for pattern in counted.patterns], Amounts.of(np.ones(len(rows)))
-    table = counted.pairs[counted.pairs["row"].isin(rows)]
-    stay, places = np.searchsorted(rows, table["row"]), table.groupby("cell").indices
-    pairs, strong = (table[name].to_numpy(dtype=np.float32) for name in ("pairs", "strong"))
+    place = np.full(max(counted.stays["row"].max(), rows.max()) + 1, -1, dtype=np.int32)
+    place[rows] = np.arange(len(rows))
+    stay, cells = place.take(counted.pairs["row"]), counted.pairs["cell"].to_numpy()
+    chosen = np.flatnonzero(stay >= 0) if stay.min(initial=0) < 0 else slice(None)
+    at, shape = (cells[chosen], stay[chosen]), (len(names) ** 2, len(rows))
+    # A complex number carries both counts through one sort, by cell and then stay.
+    both = np.empty(len(at[0]), dtype=np.complex64)
+    both.real, both.imag = (counted.pairs[name].to_numpy()[chosen] for name in ("pairs", "strong"))
+    table = sparse.csc_array((both, at), shape).tocsr()
+    pairs, strong = table.data.real, table.data.imag
     may_test, frequency, interaction = repeats and not np.isnan(strong).any(), [], []
     for cell, (later, earlier) in enumerate(np.ndindex(len(names), len(names))):
-        own = places.get(cell, np.empty(0, dtype=int))
-        every, extra = Amounts(stay[own], pairs[own]), Amounts(stay[own], strong[own])
+        own = slice(*table.indptr[cell : cell + 2])
+        stays = table.indices[own].astype(np.intp)
+        every, extra = Amounts(stays, pairs[own]), Amounts(stays, strong[own])
         tests = frozenset(counted.patterns[later].variables + counted.patterns[earlier].variables)
         about = partial(Measure, subject=names[later], level=names[earlier], tests=tests)
         frequency.append(about("C", "rate", top=every, bottom=everyone))
@@ -90,10 +97,9 @@ def _patients(cohort: Cohort, rows: np.ndarray, everyone: Amounts) -> Iterator[M
             yield about("share", top=Amounts.of(own), bottom=everyone, level=level)
 
 
-def _values(cohort: Cohort, rows: np.ndarray, hours: np.ndarray, everyone: Amounts) -> Iterator[Measure]:
+def _values(cohort: Cohort, read: StayMeans, everyone: Amounts) -> Iterator[Measure]:
     """Each stay's mean of a variable and, where that is no test to be ordered, whether it was recorded at all."""
-    read = StayMeans.read(cohort, rows, hours)
-    for index in np.flatnonzero((read.observations > 0).sum(axis=1) >= FEWEST).tolist():
+    for index in np.flatnonzero(read.stays >= FEWEST).tolist():
         each, means = cohort.settings.variables[index], read.means(index)
         stays = np.flatnonzero(np.isfinite(means))
         means = means[stays]
@@ -106,7 +112,7 @@ def _values(cohort: Cohort, rows: np.ndarray, hours: np.ndarray, everyone: Amoun
 
 def _orders(cohort: Cohort, counts: np.ndarray, hours: np.ndarray, everyone: Amounts) -> Iterator[Measure]:
     days = Amounts.of(hours / 24)
-    for lab, own in zip(cohort.labs, counts.T, strict=True):
+    for lab, own in zip(cohort.labs, np.ascontiguousarray(counts.T), strict=True):
         family, tests = lab.panel or lab.name, frozenset([lab.name])
         about = partial(Measure, subject=lab.title, source=lab.name, family=family, tests=tests)
         yield about("ordered", "share", top=Amounts.of(own > 0), bottom=everyone)
@@ -115,6 +121,7 @@ def _orders(cohort: Cohort, counts: np.ndarray, hours: np.ndarray, everyone: Amo
 
 def _ranks(stays: np.ndarray, numbers: np.ndarray) -> tuple[Amounts, Amounts]:
     """Numbers are compared by rank, so that a few extreme ones hide nothing. The commonest has the rank 0."""
-    ranks = pd.Series(numbers).rank(pct=True)
-    ranks -= ranks.mode().iloc[0] if len(ranks) else 0
-    return Amounts(stays, ranks.to_numpy()), Amounts(stays, np.ones(len(stays)))
+    _, place, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(counts) - (counts - 1) / 2) / max(len(numbers), 1)
+    ranks -= ranks[counts.argmax()] if len(ranks) else 0
+    return Amounts(stays, ranks[place]), Amounts.ones(stays)

@@ -8,10 +8,11 @@ for all the ratios at once:
 - It is large against its bootstrap error (Bonferroni). That holds where the groups differ in other ways, such as
   in how many pairs a share rests on, which permutations would blur.
 
+Very many people are resampled in random bundles, which keeps both tests' guarantees: see `bundles`.
 No draw depends on which group comes first, so swapping them keeps every p-value and mirrors every interval.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,6 +20,9 @@ import numpy as np
 from scipy import sparse, special
 
 from drift.progress import Progress, part, silent
+from tee4ehr.analysis.comparison import bundles
+from tee4ehr.analysis.comparison.bundles import Units
+from tee4ehr.training.threads import in_threads
 
 ALPHA = 0.05
 LEVEL = ALPHA / 2
@@ -29,12 +33,12 @@ FEWEST = 10
 """People that a ratio must rest on."""
 
 Weights = tuple[np.ndarray, np.ndarray]
-"""How often each stay counts in the first group and in the second, in some draws: two of (stays, draws)."""
+"""How often each unit counts in the first group and in the second, in some draws: two of (units, draws)."""
 
 
 @dataclass(frozen=True, eq=False)
 class Amounts:
-    """What some of the stays add to a sum. The others add 0."""
+    """What some of the stays, in ascending order, add to a sum. The others add 0."""
 
     stays: np.ndarray
     amounts: np.ndarray
@@ -44,26 +48,42 @@ class Amounts:
         stays = np.flatnonzero(dense)
         return cls(stays, dense[stays])
 
-    def dense(self, stays: int) -> np.ndarray:
-        return np.bincount(self.stays, self.amounts, stays).astype(float)
+    @classmethod
+    def ones(cls, stays: np.ndarray) -> Self:
+        return cls(stays, np.broadcast_to(1.0, len(stays)))
+
+    def at(self, stays: np.ndarray) -> np.ndarray:
+        """What these ascending stays add."""
+        if stays is self.stays:
+            return self.amounts.astype(float, copy=False)
+        if len(stays) > len(self.stays) / 20:
+            return np.bincount(self.stays, self.amounts, stays.max(initial=0) + 1).take(stays).astype(float)
+        place = np.searchsorted(self.stays, stays).clip(max=len(self.stays) - 1)
+        return np.where(self.stays[place] == stays, self.amounts[place], 0.0)
 
 
 @dataclass(frozen=True)
 class Ratios:
     """Ratio k is the sum of the row `top[k]` of `counts`, divided by that of the row `bottom[k]`."""
 
-    counts: sparse.csr_array  # (rows, stays)
+    counts: sparse.csr_array | np.ndarray  # (rows, units)
     top: np.ndarray
     bottom: np.ndarray
 
     @classmethod
-    def stacked(cls, tops: Sequence[Amounts], bottoms: Sequence[Amounts], stays: int) -> Self:
+    def stacked(cls, tops: Sequence[Amounts], bottoms: Sequence[Amounts], units: Units) -> Self:
         """A sum that several ratios share is taken once."""
         row = {each: place for place, each in enumerate(dict.fromkeys([*tops, *bottoms]))}
-        amounts = np.concatenate([each.amounts for each in row], dtype=np.float32)
-        columns = np.concatenate([each.stays for each in row], dtype=np.int32)
-        starts = np.cumsum([0, *(len(each.stays) for each in row)])
-        counts = sparse.csr_array((amounts, columns, starts), (len(row), stays))
+        size = len(units.person)
+        if units.of_stay is None:
+            amounts = np.concatenate([each.amounts for each in row], dtype=np.float32)
+            columns = np.concatenate([each.stays for each in row], dtype=np.int32)
+            starts = np.cumsum([0, *(len(each.stays) for each in row)])
+            counts = sparse.csr_array((amounts, columns, starts), (len(row), size))
+        else:
+            unit = units.of_stay
+            sums = in_threads(lambda each: np.bincount(unit.take(each.stays), each.amounts, size), row)
+            counts = np.array(sums, dtype=np.float32)
         return cls(counts, *(np.array([row[each] for each in part]) for part in (tops, bottoms)))
 
     def of(self, weights: Weights) -> np.ndarray:
@@ -90,7 +110,8 @@ class Contrast:
 
 
 def contrast(
-    ratios: Ratios,
+    tops: Sequence[Amounts],
+    bottoms: Sequence[Amounts],
     members: np.ndarray,
     persons: np.ndarray,
     testable: np.ndarray,
@@ -98,21 +119,28 @@ def contrast(
     seed: int = 0,
     progress: Progress = silent,
 ) -> Contrast:
-    """`members` is (2, stays): who is in each group, and a stay may be in both.
+    """Of the ratios of `tops` to `bottoms`. `members` is (2, stays): who is in each group, and a stay may be in both.
 
     `testable` marks the ratios that the correction covers, and must not depend on who is in which group.
     `support` is the number of people that each ratio's error is estimated from.
     """
     rng, person = np.random.default_rng(seed), np.unique(persons, return_inverse=True)[1]
-    value = ratios.of((members[0, :, None], members[1, :, None]))[..., 0]
+    drawing = trading = Units(members, person)
+    if person.max() >= bundles.MOST_PEOPLE:
+        drawing, trading = bundles.to_draw(members, person, rng), bundles.to_trade(members, person, rng)
 
-    def draws(weights: Callable[..., Weights], count: int, report: Progress) -> Iterator[np.ndarray]:
+    def draws(weights: Callable[..., Weights], units: Units, count: int, report: Progress) -> np.ndarray:
+        """The ratios as they are, and then in each draw."""
+        ratios = Ratios.stacked(tops, bottoms, units)
+        found = [ratios.of((units.members[0, :, None], units.members[1, :, None]))]
         for done in range(0, count, CHUNK):
             report(done / count, "Resampling the patients")
-            yield ratios.of(weights(members, person, min(CHUNK, count - done), rng))
+            found.append(ratios.of(weights(units.members, units.person, min(CHUNK, count - done), rng)))
+        return np.concatenate(found, axis=2)
 
-    drawn = np.concatenate(list(draws(_bootstrap, BOOTSTRAPS, part(progress, 0, 0.4))), axis=2)
-    permuted = np.concatenate(list(draws(_permutation, PERMUTATIONS, part(progress, 0.4, 1))), axis=2)[2]
+    drawn = draws(_bootstrap, drawing, BOOTSTRAPS, part(progress, 0, 0.4))[..., 1:]
+    traded = draws(_permutation, trading, PERMUTATIONS, part(progress, 0.4, 1))
+    value, permuted = traded[..., 0], traded[2, :, 1:]
     p = np.maximum(_max_t(value[2], permuted, testable), _bonferroni(value[2], drawn[2], testable, support))
     low, high = _interval(drawn)
     return Contrast(value, low, high, np.where(testable & (support >= FEWEST), p, np.nan))
@@ -127,15 +155,20 @@ def _bootstrap(members: np.ndarray, person: np.ndarray, draws: int, rng: np.rand
 
 
 def _permutation(members: np.ndarray, person: np.ndarray, draws: int, rng: np.random.Generator) -> Weights:
-    """People whose stays are all on one side trade sides. The others' stays trade among themselves."""
+    """People whose stays are all on one side trade sides. The others' stays trade among themselves.
+
+    The stays of the person -1 keep their sides.
+    """
     side = (members[0] + 2 * members[1]).astype(np.int8)  # first, second or both
-    side_of = np.zeros(person.max() + 1, dtype=np.int8)
+    side_of = np.zeros(person.max() + 2, dtype=np.int8)
     side_of[person] = side
-    divided = np.bincount(person, side != side_of[person]) > 0
+    divided = np.bincount(person % len(side_of), side != side_of[person], len(side_of)) > 0
+    divided[-1] = True
     sides_of = np.tile(side_of, (draws, 1))
     sides_of[:, ~divided] = rng.permuted(sides_of[:, ~divided], axis=1)
     sides = sides_of[:, person]
-    stays = np.flatnonzero(divided[person])
+    sides[:, person < 0] = side[person < 0]
+    stays = np.flatnonzero(divided[person] & (person >= 0))
     stays = stays[np.argsort(person[stays], kind="stable")]
     sides[:, stays] = side[stays][np.argsort(person[stays] + rng.random((draws, len(stays))), axis=1)]
     sides = np.ascontiguousarray(sides.T)

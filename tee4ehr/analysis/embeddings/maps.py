@@ -1,8 +1,11 @@
 """The embeddings laid out in two dimensions, by t-SNE and by UMAP, from one graph of nearest neighbors."""
 
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -10,6 +13,7 @@ import numpy as np
 
 from drift.errors import InputError
 from drift.progress import Progress, part, silent
+from tee4ehr.training.threads import Relay
 from tee4ehr.workspace.store import Workspace, content_key
 
 if TYPE_CHECKING:
@@ -22,7 +26,10 @@ FIRST_METHOD = "tsne"
 """The map that the pages open on. UMAP compiles for minutes at its first use, so it is drawn on request."""
 FEWEST_STAYS = 10
 PERPLEXITY = 30
-TSNE_EARLY_STEPS, TSNE_STEPS = 125, 375
+TSNE_EARLY_STEPS, TSNE_STEPS, TSNE_FINE_STEPS = 125, 300, 75
+COARSE_GRID = {"ints_in_interval": 2, "min_num_intervals": 20}
+FINE_GRID = {"ints_in_interval": 1, "min_num_intervals": 50}
+"""On which repulsion is interpolated. This is openTSNE's usual one, whose steps take four times as long."""
 UMAP_NEIGHBORS = 15
 WHOLE_UP_TO, SAMPLE = 50_000, 20_000
 """Of more stays than the first, a map is fitted on the second many, and shows those."""
@@ -47,15 +54,37 @@ def maps(
     progress: Progress = silent,
 ) -> Maps:
     """The stored maps, after adding those of `methods` that are missing."""
-    places = stored_maps(workspace, embeddings, seed)
-    if missing := [method for method in methods if method not in places]:
-        places = lay_out(embeddings.vectors, missing, seed, progress) | stored_maps(
-            workspace, embeddings, seed
-        )
+    with drawing(workspace, embeddings, methods, seed) as drawn:
+        return drawn(progress)
+
+
+@contextmanager
+def drawing(
+    workspace: Workspace, embeddings: "Embeddings", methods: Collection[str], seed: int = 0
+) -> Iterator[Callable[[Progress], Maps]]:
+    """Starts on the missing maps, and yields a function that waits for them, stores them and gives all.
+
+    Only its caller reports progress and writes. Drawing stops when the block ends.
+    """
+    missing = [method for method in methods if method not in stored_maps(workspace, embeddings, seed)]
+    relay = Relay()
+    work = partial(lay_out, embeddings.vectors, missing, seed, relay)
+    if missing == ["tsne"]:  # UMAP changes the process's warning filters and threads, so it runs alone.
+        import_module("openTSNE")
+        work = relay.start(work)
+
+    def drawn(progress: Progress) -> Maps:
+        if not missing:
+            return stored_maps(workspace, embeddings, seed)
+        relay.follow(progress)
+        places = work() | stored_maps(workspace, embeddings, seed)
         if not workspace.read_only:
             with workspace.new_result(_key(embeddings, seed), {"derived": embeddings.key}) as folder:
                 np.savez(folder / FILE, allow_pickle=False, **places)
-    return places
+        return places
+
+    with closing(relay):
+        yield drawn
 
 
 def stored_maps(workspace: Workspace, embeddings: "Embeddings", seed: int = 0) -> Maps:
@@ -117,7 +146,7 @@ def tsne(vectors: np.ndarray, graph: Graph, seed: int = 0, progress: Progress = 
     def report(*_: object) -> None:
         nonlocal steps
         steps += 25
-        progress(steps / (TSNE_EARLY_STEPS + TSNE_STEPS), "Drawing the t-SNE map")
+        progress(steps / (TSNE_EARLY_STEPS + TSNE_STEPS + TSNE_FINE_STEPS), "Drawing the t-SNE map")
 
     affinities = affinity.PerplexityBasedNN(
         knn_index=nearest_neighbors.PrecomputedNeighbors(graph.indices, graph.distances.astype(float)),
@@ -130,8 +159,9 @@ def tsne(vectors: np.ndarray, graph: Graph, seed: int = 0, progress: Progress = 
         callbacks=report,
         callbacks_every_iters=25,
         random_state=seed,
+        **COARSE_GRID,
     ).fit(affinities=affinities, initialization=initialization.pca(vectors.astype(float), random_state=seed))
-    return np.array(places, dtype=np.float32)
+    return np.array(places.optimize(TSNE_FINE_STEPS, momentum=0.8, **FINE_GRID), dtype=np.float32)
 
 
 def umap(vectors: np.ndarray, graph: Graph, seed: int = 0, progress: Progress = silent) -> np.ndarray:

@@ -7,7 +7,14 @@ import numpy as np
 
 from drift.errors import InputError
 from drift.progress import Progress, silent
-from tee4ehr.analysis.embeddings import Embeddings, embedding, embeddings, unstored_embeddings
+from tee4ehr.analysis.embeddings import (
+    Embeddings,
+    embedding,
+    embeddings,
+    stored_embeddings,
+    unstored_embeddings,
+)
+from tee4ehr.analysis.embeddings.hours import stored_hours
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.models import Model
@@ -81,6 +88,15 @@ def matches(model: Model) -> list[Match]:
     return ["both", *(match for match, centre in halves.items() if centre)]
 
 
+def stored_pool(workspace: Workspace, model: Model, cohort: Cohort, until: float | None) -> Pool | None:
+    """From that hour's own embeddings, or else from the stored hours. It needs no torch."""
+    hour = model.horizon(cohort, until)
+    found = stored_embeddings(workspace, model, cohort, hour)
+    if found is None and (hours := stored_hours(workspace, model, cohort)):
+        found = hours.at(hour)
+    return found and Pool(model, cohort, hour, found)
+
+
 def pool_at(
     workspace: Workspace,
     model: Model,
@@ -92,6 +108,8 @@ def pool_at(
 ) -> Pool:
     """Reads what is stored. Without `store`, or in the demo, what has to be computed stays in memory."""
     hour = model.horizon(cohort, until)
+    if found := stored_pool(workspace, model, cohort, hour):
+        return found
     if store and not workspace.read_only:
         return Pool(model, cohort, hour, embeddings(workspace, model, cohort, hour, progress))
     return Pool(model, cohort, hour, unstored_embeddings(workspace, model, cohort, hour, progress))

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from tee4ehr.analysis.grouping.clusters.features import Values
-from tee4ehr.analysis.grouping.stay_means import StayMeans
 from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.stay_means import StayMeans
 
 
 def stay_means(results: Prepared) -> StayMeans:
@@ -17,5 +17,5 @@ def common_values(results: Prepared) -> Values:
 
 @st.cache_resource(max_entries=2, show_spinner="Reading the values")
 def _read(_results: Prepared, key: str) -> tuple[StayMeans, Values]:
-    means = StayMeans.read(_results.cohort, _results.embeddings.rows, _results.hours)
+    means = _results.stay_means()
     return means, Values.read(_results, read=means)

@@ -14,6 +14,7 @@ from tee4ehr.api.study import Study
 from tee4ehr.training.models import Model
 from tee4ehr.ui.common.tasks import with_progress
 from tee4ehr.ui.similar_patients.controls import Question
+from tee4ehr.ui.similar_patients.earlier_hours import earlier_hours
 
 Result = TypeVar("Result")
 
@@ -21,11 +22,12 @@ Result = TypeVar("Result")
 def pool_for(study: Study, question: Question) -> Pool | None:
     """None while it is being computed. Moving the slider fills no disk: nothing is stored."""
     model, cohort, hour = study.model, study.cohort, question.hour
+    earlier = earlier_hours(study)
     return with_progress(
         "pool" if model.name == question.results.model.name else "rival-pool",
         f"{result_key('pool', model, cohort, hour)}/{model.folder}/{cohort.folder}",
         f"Reading every {question.words.stay}" + ("" if hour is None else f" up to hour {hour:g}"),
-        lambda progress: study.pool(hour, store=False, progress=progress),
+        lambda progress: earlier.pool(study, hour, progress),
     )
 
 

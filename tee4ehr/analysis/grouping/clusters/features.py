@@ -12,9 +12,9 @@ from drift.small_counts import RARE
 from drift.text import capitalised
 from tee4ehr.analysis.grouping.clusters.apart import margins
 from tee4ehr.analysis.grouping.describing import NOTABLE, standardised_difference
-from tee4ehr.analysis.grouping.stay_means import StayMeans
 from tee4ehr.analysis.patient.summary import amount, with_unit
 from tee4ehr.analysis.prepare import Prepared
+from tee4ehr.analysis.stay_means import StayMeans
 from tee4ehr.cohort import Variable
 
 COMMON = 0.5
@@ -63,8 +63,8 @@ class Values:
         With each stay's cluster in `labels`, a variable need only be common in one cluster.
         """
         cohort, rows = results.cohort, results.embeddings.rows
-        variables, read = cohort.settings.variables, read or StayMeans.read(cohort, rows, results.hours)
-        has = read.results > 0
+        variables, read = cohort.settings.variables, read or results.stay_means()
+        has = read.has_result
         common = has.sum(axis=1) >= COMMON * len(rows)
         for member in () if labels is None else (labels == each for each in range(labels.max() + 1)):
             common |= has @ member.astype(np.float32) >= COMMON * member.sum()
