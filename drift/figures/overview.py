@@ -50,6 +50,7 @@ def panels(result: Analysis, height: int) -> go.Figure:
     figure = make_subplots(cols=len(drawn), subplot_titles=titles, horizontal_spacing=0.1)
     for column, track in enumerate(drawn, 1):
         figure.add_traces(_traces(result, track), rows=1, cols=column)
+        figure.update_traces(marker_opacity=0.5, error_y_color=track.colour, selector="bar", col=column)
         share = {"tickformat": ".1~%"} if track.series[0].interval else {}
         figure.update_yaxes(share, title_text=track.measure, rangemode="tozero", col=column)
     figure.update_xaxes(period_axis(result, 4), automargin=True).update_annotations(font_size=13)

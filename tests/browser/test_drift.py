@@ -5,7 +5,7 @@ from tests.browser import gestures as user
 
 
 def upload(page, file):
-    page.get_by_role("button", name="Upload a table").click()
+    page.get_by_role("button", name="Upload").click()
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_role("heading", name="What to compare")).to_be_visible()
 
@@ -77,7 +77,7 @@ def test_the_demo_shows_its_findings_and_takes_no_upload(page, serve, settle):
     page.goto(f"{serve(demo=True)}/Drift")
     expect(page.locator(".verdict.recording")).to_contain_text("Changed")
     expect(page.locator(".stMarkdownBadge", has_text="Simulated patients")).to_be_visible()
-    expect(page.get_by_role("button", name="Upload a table")).to_be_disabled()
+    expect(page.get_by_role("button", name="Upload")).to_be_disabled()
     settle(page)
     page.get_by_role("tab", name="Detection").click()
     assert user.series(page, "drift-timeline", "y")[-1][0] > 0

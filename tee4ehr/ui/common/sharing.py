@@ -117,7 +117,12 @@ def keep(
 
 
 def keep_several(
-    key: str, options: Iterable[T], default: Sequence[T] = (), spell: Callable[[T], str] = opaque
+    key: str,
+    options: Iterable[T],
+    default: Sequence[T] = (),
+    spell: Callable[[T], str] = opaque,
+    *,
+    pinned: bool = False,
 ) -> list[T]:
     """As `keep`, for a widget that takes several."""
 
@@ -133,7 +138,7 @@ def keep_several(
     if spelled and not by_spelling.keys() >= set(asked):
         _say(key, source, "so it is left out")
     chosen = [by_spelling[each] for each in dict.fromkeys(asked) if each in by_spelling]
-    address.hold(key, chosen, spell_all(chosen), usual=chosen == list(default))
+    address.hold(key, chosen, spell_all(chosen), usual=chosen == list(default) and not pinned)
     return chosen
 
 

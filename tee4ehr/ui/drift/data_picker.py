@@ -101,7 +101,7 @@ def chosen_data(page: Page, model: Model | None) -> Data | None:
         data = _cohort_data(workspace, cohort, model, titles[name])
     read_only = workspace.read_only
     if st.button(
-        "Upload a table", icon=":material/upload:", disabled=read_only, help=READ_ONLY if read_only else None
+        "Upload", icon=":material/upload:", disabled=read_only, help=READ_ONLY if read_only else None
     ):
         _upload(page)
     return data
@@ -119,7 +119,7 @@ def _cohort_data(workspace: Workspace, cohort: Cohort, model: Model | None, titl
         key="by",
         placeholder="Compare by",
         label_visibility="collapsed",
-        width=190,
+        width=175,
     )
     if by is None:
         return None
@@ -132,7 +132,7 @@ def _cohort_data(workspace: Workspace, cohort: Cohort, model: Model | None, titl
             format_func=str.capitalize,
             key="period",
             label_visibility="collapsed",
-            width=120,
+            width=110,
         )
     options = (
         cohort_options(cohort, by, period) if model is None else monitor_options(model, cohort, by, period)
@@ -167,7 +167,7 @@ def _stated_order(cohort: Cohort, by: str) -> tuple[str, ...]:
 
 @st.cache_resource(max_entries=32, show_spinner=False)
 def _groups(_cohort: Cohort, fingerprint: str, by: str) -> list[str]:
-    """None where the column's labels have an order of their own."""
+    """Empty where the column's labels have an order of their own."""
     with suppress(InputError):  # The analysis says what is wrong with it.
         periods = assign_periods(_cohort.patients[by])
         return [] if periods.ordered else natsorted(periods.labels)

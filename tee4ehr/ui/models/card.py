@@ -74,10 +74,9 @@ def _scores(scores: Scores, cohort: Cohort) -> None:
             + "None of its scores applies to them."
             * (not shown)
         )
-        for column, (field, (label, meaning)) in zip(
-            st.columns(max(len(shown), 3)), shown.items(), strict=False
-        ):
-            column.metric(label, score(getattr(scores, field)), help=meaning)
+        with st.container(horizontal=True):
+            for field, (label, meaning) in shown.items():
+                st.metric(label, score(getattr(scores, field)), help=meaning, width="content")
 
 
 def _curves(risk: cards.RiskCard) -> None:

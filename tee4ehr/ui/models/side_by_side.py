@@ -33,7 +33,7 @@ def side_by_side(page: Page, model: Model, cohort: Cohort) -> None:
         st.info("Train another model to compare with.")
         return
     own = [name for name, each in others.items() if each.trained_on(cohort)]
-    keep_several("beside", others, own[:1])
+    keep_several("beside", others, own[:1], pinned=True)
     names = st.multiselect(f"Compare **{literal(model.name)}** with", list(others), key="beside")
     if not names:
         return
