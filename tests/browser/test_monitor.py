@@ -59,7 +59,7 @@ def test_homes_pictures_lead_to_their_pages_without_webgl(page, serve, settle):
         box = user.chart(page, f"glance-{name.lower().replace(' ', '-')}").bounding_box()
         page.mouse.click(box["x"] + 50, box["y"] + 20)
         expect(page).to_have_title(re.compile(name))
-        expect(page.locator(".js-plotly-plot .main-svg").first).to_be_attached()
+        expect(page.locator(".js-plotly-plot .main-svg, .drift-timeline svg").first).to_be_attached()
         settle(page)
         assert page.locator(".no-webgl").count() == 0
         user.sidebar_link(page, "Home").click()

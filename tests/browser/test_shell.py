@@ -17,7 +17,7 @@ from tee4ehr.training.models import load_model
 from tee4ehr.ui.common.shell import FOOTER, PAGES
 from tee4ehr.workspace import Workspace
 
-CHARTS = ".js-plotly-plot"
+CHARTS = ".js-plotly-plot, .drift-timeline svg"
 
 
 def content(page):
