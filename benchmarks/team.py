@@ -55,7 +55,7 @@ def tour(stays: Sequence[str], chance: random.Random) -> Iterator[Click]:
     yield "Open the map", "Patient_map", {}
     yield "Recolour the map", "Patient_map", {"colour": "risk"}
     yield "Open a patient", "Similar_patients", patient()
-    yield "Change the tab", "Similar_patients", {"tab": chance.choice("1245")}
+    yield "Change the tab", "Similar_patients", {"tab": chance.choice("1234")}
     yield "Open a patient", "Similar_patients", patient()
     yield "Change the match", "Similar_patients", {"match": chance.choice(["ordering", "physiology", "both"])}
     yield "Open Attention", "Attention", {"part": "ordering"}
