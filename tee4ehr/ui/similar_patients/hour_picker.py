@@ -12,6 +12,8 @@ from tee4ehr.analysis.words import CLINICAL, words_for
 from tee4ehr.ui.common.sharing import keep_number
 
 HOUR, SLIDER, FIELD = "hour", "hour-slider", "hour-field"
+SHOWN = "hours-shown"
+"""What each slider and field showed last, by its key."""
 MOST_STEPS, USUAL_STAYS = 200, 0.95
 LATEST = math.inf
 """As late as each stay can be read, so whoever was at the end of one stay is at the end of the next."""
@@ -46,7 +48,7 @@ def choose_hour(
     name, key = "hour" if words == CLINICAL else "time", _key(SLIDER, hour, asked)
     slider.select_slider(
         f"As of {name}",
-        sorted({*steps, top, hour, end, st.session_state.get(key, hour)}),
+        sorted({*steps, top, hour, end, st.session_state[SHOWN][key]}),
         hour,
         format_func=lambda each: "The end" if each == LATEST else f"{each:.10g}",
         key=key,
@@ -77,12 +79,16 @@ def _key(widget: str, hour: float | None, asked: float) -> str:
     Were it set instead, a browser that hasn't heard of that yet would send the old hour back as a new choice,
     and so undo the keys that were pressed meanwhile.
     """
-    made = st.session_state.setdefault(widget, 0)
-    if st.session_state.get(f"{widget}-{made}", hour) not in (hour, asked):
+    shown, made = st.session_state.setdefault(SHOWN, {}), st.session_state.get(widget, 0)
+    if shown.get(f"{widget}-{made}", hour) not in (hour, asked):
         st.session_state[widget] = made = made + 1
-    return f"{widget}-{made}"
+    shown.setdefault(key := f"{widget}-{made}", hour)
+    return key
 
 
 def _chosen(key: str, usual: float) -> None:
-    hour = st.session_state.get(key)
-    st.session_state[HOUR] = LATEST if hour in (None, usual) else float(hour)
+    """Streamlit also calls this for a widget that has just given way, though nobody touched it."""
+    shown = st.session_state[SHOWN]
+    if (hour := st.session_state.get(key, shown[key])) != shown[key]:
+        st.session_state[HOUR] = LATEST if hour in (None, usual) else float(hour)
+        shown[key] = hour
