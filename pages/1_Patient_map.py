@@ -25,11 +25,10 @@ with left, page.plain_errors():
     with labels:
         labelled = patient_map.choose_labels(picked)
     if method in results.maps:
-        chart = st.container(gap="xxsmall")
         clusters = patient_map.clusters(results, labelled, method)
         with right:
             selected = selection.choose(results, picked, groups, clusters, colouring)
-        with chart:
+        with st.container(gap="xxsmall"):
             patient_map.draw_map(results, picked, groups, method, colouring, clusters or [], selected)
         with right:
             selection.show(page, results, picked, selected)
