@@ -13,9 +13,8 @@ from tests.browser.test_groups import NO_WEBGL
 def test_from_a_finding_to_its_patients_in_one_tab_while_another_keeps_its_view(page, serve, settle):
     address = serve(demo=True)
     page.goto(address)
-    expect(page.get_by_text("3. Is my model still right?")).to_be_visible()
     settle(page)
-    page.get_by_test_id("stMain").get_by_role("link", name="Drift").click()
+    page.get_by_test_id("stMain").get_by_role("link", name="Open the timeline").click()
     expect(page.locator(".verdict.model")).to_contain_text("No sign of change")
     expect(page.locator(".verdict.recording")).to_contain_text("Changed")
     settle(page)
