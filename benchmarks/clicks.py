@@ -12,7 +12,7 @@ import socket
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -56,12 +56,14 @@ Gesture = tuple[str, Callable[[], object]]
 
 
 @contextmanager
-def server() -> Iterator[tuple[psutil.Process, str]]:
+def server(environment: Mapping[str, str] = os.environ) -> Iterator[tuple[psutil.Process, str]]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "tee4ehr", "app", "--port", str(port)]
-    process = psutil.Popen(command, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}, stdout=sys.stderr)
+    process = psutil.Popen(
+        command, env={**environment, "STREAMLIT_SERVER_HEADLESS": "true"}, stdout=sys.stderr
+    )
     try:
         while process.poll() is None:
             with suppress(OSError), socket.create_connection(("127.0.0.1", port)):

@@ -83,12 +83,13 @@ def signed_in(address: str, secret: str, user: str) -> connect:
     )
 
 
-async def answer(socket: ClientConnection, page: str, query: dict[str, str]) -> None:
+async def answer(socket: ClientConnection, page: str, query: dict[str, str]) -> str:
+    """Returns the page's text."""
     asked = BackMsg()
     asked.rerun_script.page_name = page
     asked.rerun_script.query_string = "&".join(f"{key}={value}" for key, value in query.items())
     await socket.send(asked.SerializeToString())
-    waiting, poll = False, None
+    waiting, poll, said = False, None, []
     while True:
         message = ForwardMsg.FromString(await socket.recv())
         element = message.delta.new_element
@@ -101,13 +102,14 @@ async def answer(socket: ClientConnection, page: str, query: dict[str, str]) -> 
             waiting = False
         if message.HasField("auto_rerun") and message.auto_rerun.interval <= 1:
             poll = message.auto_rerun
+        said.append(element.markdown.body)
         waiting |= kind == "progress"
         if (
             message.HasField("script_finished")
             and message.script_finished != message.FINISHED_EARLY_FOR_RERUN
         ):
             if not waiting:
-                return
+                return " ".join(said)
             await asyncio.sleep(poll.interval)
             asked.rerun_script.fragment_id, asked.rerun_script.is_auto_rerun = poll.fragment_id, True
             await socket.send(asked.SerializeToString())

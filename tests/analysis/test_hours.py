@@ -53,7 +53,7 @@ def stored(request, tmp_path_factory):
 def test_a_stored_hour_is_the_one_hour_pass(stored):
     workspace, model, cohort = stored
     ends = cohort.patients["end_hour"]
-    for hour in (1, 12, 47, ends[ends < 48].max()):
+    for hour in (0, 1, 12, 47, ends[ends < 48].max()):
         found = stored_pool(workspace, model, cohort, hour).embeddings
         alone = embed_rows(model, cohort, model_rows(cohort, hour), hour, lambda *_: None)
         for name, values in alone.items():

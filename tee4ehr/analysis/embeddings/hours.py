@@ -13,7 +13,7 @@ from tee4ehr.training.models import Model
 from tee4ehr.workspace import Workspace
 
 FILE = "hours.npy"
-MOST_HOURS = 200
+MOST_HOURS, USUAL_STAYS = 200, 0.95
 MOST_BYTES = 256_000_000
 """Hours that would take more are not kept. Each is then read when it is asked for."""
 STEPS = np.iinfo(np.int16).max
@@ -44,16 +44,18 @@ class Hours:
         )
 
 
-def hours_before(last: float) -> np.ndarray:
-    """The whole hours that a page offers before the `last`: each or, of very many, every so many."""
-    step = max(math.ceil(last / MOST_HOURS), 1)
-    return np.arange(step, last, step, dtype=float)
+def offered_hours(model: Model, cohort: Cohort) -> np.ndarray:
+    """A page's scale: each whole hour or, of very many, every so many. It ends with the window, or most stays."""
+    top = model.horizon(cohort)
+    if top is None:
+        top = float(math.ceil(cohort.patients["end_hour"].quantile(USUAL_STAYS)))
+    return np.append(np.arange(0, top, max(math.ceil(top / MOST_HOURS), 1), dtype=float), top)
 
 
 def early_hours(model: Model, cohort: Cohort) -> np.ndarray:
-    """Those before the window's end or, without one, the first `MOST_HOURS`, while any stay is at risk."""
-    hours = hours_before(model.horizon(cohort) or MOST_HOURS)
-    return hours[np.array([cohort.at_risk(hour).any() for hour in hours], dtype=bool)]
+    """Those that some stay lasts to, but for the window's end, which has embeddings of its own."""
+    hours, end = offered_hours(model, cohort), model.horizon(cohort)
+    return hours[np.array([hour != end and cohort.at_risk(hour).any() for hour in hours], dtype=bool)]
 
 
 def can_keep(model: Model, cohort: Cohort) -> bool:
@@ -78,7 +80,7 @@ def stored_hours(workspace: Workspace, model: Model, cohort: Cohort) -> Hours | 
 
 
 def hours_key(model: Model, cohort: Cohort) -> str:
-    return result_key("hours", model, cohort, None, MOST_HOURS)
+    return result_key("hours", model, cohort, None, offered_hours(model, cohort).tolist())
 
 
 def read_hours(model: Model, cohort: Cohort, progress: Progress = silent) -> Hours:

@@ -18,6 +18,8 @@ FEWEST_HELD_OUT, MOST_HELD_OUT = 20, 3000
 CLOSE_SHARE = 0.95
 MOST_DISTANCES = 2**23
 """That are held at once."""
+BLOCK = 128
+"""Stays that are searched for together. More would leave the processor's cache."""
 BANDS = {"None": 0, "Up to 10%": 0.1, "Over 10 to 20%": 0.2, "Over 20 to 40%": 0.4, "Over 40%": 1}
 """Shares of the neighbors that had the outcome, by the top of each band."""
 
@@ -118,13 +120,16 @@ def _search(
     vectors, persons = pool.embeddings.vectors[:, pool.half(search.match)], pool.cohort.persons[pool.rows]
     others, outcomes = vectors[allowed], pool.cohort.outcomes[pool.rows[allowed]]
     squares, k = np.vecdot(others, others), min(search.k, len(others))
+    persons = persons.astype(np.int32)
+    whose = persons[allowed]
     nearest: list[np.ndarray] = []
     rates: list[np.ndarray] = []
-    size = max(MOST_DISTANCES // len(others), 1)
+    size = int(np.clip(MOST_DISTANCES // len(others), 1, BLOCK))
     for block in np.split(stays, range(size, len(stays), size)):
         progress(len(rates) * size / len(stays), "Checking on held-out patients")
-        squared = squares - 2 * vectors[block] @ others.T  # (block, n), less each row's own square
-        squared[persons[block, None] == persons[allowed]] = np.inf
+        squared = -2 * vectors[block] @ others.T
+        squared += squares  # (block, n), less each row's own square
+        squared[persons[block, None] == whose] = np.inf
         if search.same:
             squared[strata[block, None] != strata[allowed]] = np.inf
         chosen = np.argpartition(squared, k - 1, axis=1)[:, :k]

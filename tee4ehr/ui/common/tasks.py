@@ -16,8 +16,7 @@ PATIENCE = 0.5
 """Seconds that a rerun waits before it shows that work is going on."""
 
 Answer = TypeVar("Answer")
-_workers = ThreadPoolExecutor(4, initializer=import_module, initargs=("torch",))
-"""Each waits for torch first, since SciPy fails on a torch that another thread has half imported."""
+_workers = ThreadPoolExecutor(4)
 
 
 @dataclass(eq=False)
@@ -46,17 +45,26 @@ class _Task:
                 raise CancelledError
 
 
-def with_progress(slot: str, key: str, message: str, work: Callable[[Progress], Answer]) -> Answer | None:
+def with_progress(
+    slot: str, key: str, message: str, work: Callable[[Progress], Answer], *, torch_first: bool = True
+) -> Answer | None:
     """What `work` returns or raises, once it has ended. It runs once per key, for all tabs, unless it fails.
 
     A tab waits for one task in each `slot`, so a newer question takes the place of an older one.
+    Work waits for torch first, since SciPy's statistics fail on a torch that another thread has half imported.
     """
+
+    def run(progress: Progress) -> Answer:
+        if torch_first:
+            import_module("torch")
+        return work(progress)
+
     tab, task = st.session_state.setdefault("task-waiter", object()), _task(key)
     earlier = st.session_state.setdefault(f"task-{slot}", task)
     if earlier is not task:
         earlier.waiting.discard(tab)
         st.session_state[f"task-{slot}"] = task
-    future = task.join(tab, work)
+    future = task.join(tab, run)
     if wait([future], PATIENCE).done:
         if future.exception():
             task.drop(future)

@@ -15,10 +15,11 @@ from tee4ehr.ui.common.logs import withhold_exception_messages
 from tee4ehr.ui.server.gate import Gate
 from tee4ehr.ui.server.history import History
 from tee4ehr.ui.server.sign_in_routes import SignInRoutes
+from tee4ehr.ui.server.warming import AfterWarming, start_warming
 from tee4ehr.workspace.access import served_workspace
 from tee4ehr.workspace.jobs import clear_abandoned_inputs
 
-MIDDLEWARE = [Middleware(Gate), Middleware(SignInRoutes), Middleware(History)]
+MIDDLEWARE = [Middleware(Gate), Middleware(SignInRoutes), Middleware(History), Middleware(AfterWarming)]
 
 
 @asynccontextmanager
@@ -28,6 +29,7 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     MultiPartParser.spool_max_size = 0
     with suppress(InputError, OSError):  # The pages say what is wrong with a workspace.
         clear_abandoned_inputs(served_workspace())
+    start_warming()
     if not st.get_option("server.headless"):  # Streamlit opens no browser for an `st.App`.
         host = get_display_address(st.get_option("server.address") or "localhost")
         address = get_url(f"[{host}]" if ":" in host else host)

@@ -22,12 +22,15 @@ Result = TypeVar("Result")
 def pool_for(study: Study, question: Question) -> Pool | None:
     """None while it is being computed. Moving the slider fills no disk: nothing is stored."""
     model, cohort, hour = study.model, study.cohort, question.hour
+    if model is question.results.model and hour == model.horizon(cohort):
+        return Pool(model, cohort, hour, question.results.embeddings)
     earlier = earlier_hours(study)
     return with_progress(
         "pool" if model.name == question.results.model.name else "rival-pool",
         f"{result_key('pool', model, cohort, hour)}/{model.folder}/{cohort.folder}",
         f"Reading every {question.words.stay}" + ("" if hour is None else f" up to hour {hour:g}"),
         lambda progress: earlier.pool(study, hour, progress),
+        torch_first=False,
     )
 
 
@@ -39,6 +42,7 @@ def trust_in(found: Answer) -> tuple[Trust | None] | None:
         f"trust/{pool.embeddings.key}/{search}/{in_ranges(found)}",
         "Checking on held-out patients",
         lambda progress: (trust_of(found, progress),),
+        torch_first=False,
     )
 
 

@@ -2,10 +2,10 @@
 
 import math
 
-import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from tee4ehr.analysis.embeddings.hours import offered_hours
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.words import CLINICAL, words_for
@@ -14,7 +14,6 @@ from tee4ehr.ui.common.sharing import keep_number
 HOUR, SLIDER, FIELD = "hour", "hour-slider", "hour-field"
 SHOWN = "hours-shown"
 """What each slider and field showed last, by its key."""
-MOST_STEPS, USUAL_STAYS = 200, 0.95
 LATEST = math.inf
 """As late as each stay can be read, so whoever was at the end of one stay is at the end of the next."""
 
@@ -41,14 +40,13 @@ def choose_hour(
         )
         notices.info(f"{why} than {latest:g} {words.time_unit}, so that is shown in place of {asked:g}.")
 
-    top = float(math.ceil(cohort.patients["end_hour"].quantile(USUAL_STAYS))) if horizon is None else horizon
-    steps = np.arange(0, top, max(math.ceil(top / MOST_STEPS), 1), dtype=float).tolist()
+    steps = offered_hours(model, cohort).tolist()
     end = LATEST if horizon is None else horizon
     usual = end if latest == end else LATEST
     name, key = "hour" if words == CLINICAL else "time", _key(SLIDER, hour, asked)
     slider.select_slider(
         f"As of {name}",
-        sorted({*steps, top, hour, end, st.session_state[SHOWN][key]}),
+        sorted({*steps, hour, end, st.session_state[SHOWN][key]}),
         hour,
         format_func=lambda each: "The end" if each == LATEST else f"{each:.10g}",
         key=key,

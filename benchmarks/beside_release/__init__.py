@@ -1,0 +1,1 @@
+"""Today's speed beside that of an earlier checkout."""
