@@ -122,7 +122,7 @@ def follow_and_open(page: Page, work: str, name: str) -> bool:
 def open_subject(job: Job, name: str) -> None:
     """Goes to one of `PAGES`, with the job's cohort and model chosen."""
     choose(job.subject["cohort"], job.subject.get("model"))
-    st.switch_page(PAGES[name][0], query_params={kind: opaque(each) for kind, each in job.subject.items()})
+    st.switch_page(PAGES[name][0], query_params=[(kind, opaque(each)) for kind, each in job.subject.items()])
 
 
 def _failed(page: Page, topic: str) -> bool:
