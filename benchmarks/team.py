@@ -100,6 +100,10 @@ async def answer(socket: ClientConnection, page: str, query: dict[str, str]) -> 
             raise SystemExit(f"{page or 'Home'} shows only '{element.button.label}'.")
         if message.HasField("new_session"):
             waiting = False
+        if message.HasField("navigation"):  # Without these two, a poll's rerun would show Home.
+            asked.rerun_script.page_script_hash = message.navigation.page_script_hash
+        if message.HasField("page_info_changed"):
+            asked.rerun_script.query_string = message.page_info_changed.query_string
         if message.HasField("auto_rerun") and message.auto_rerun.interval <= 1:
             poll = message.auto_rerun
         said.append(element.markdown.body)
