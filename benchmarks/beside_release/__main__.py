@@ -138,7 +138,9 @@ def main() -> None:
                 figures |= comparison(side, options.stays)
         print(name, json.dumps(figures), file=sys.stderr, flush=True)
 
-    rounded = {name: {key: value and round(value, 3) for key, value in each.items()} for name, each in found.items()}
+    rounded = {
+        name: {key: value and round(value, 3) for key, value in each.items()} for name, each in found.items()
+    }
     machine = {"cores": psutil.cpu_count(), "load_before": round(load, 2), "epochs": options.epochs}
     options.out.write_text(json.dumps(machine | rounded, indent=1) + "\n", encoding="utf-8")
     print("| Seconds | 0.1.0 | Today | Ratio |\n| --- | --- | --- | --- |")

@@ -16,9 +16,10 @@ from tee4ehr.analysis.stay_means import StayMeans
 from tee4ehr.analysis.words import words_for
 
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILION, YELLOW)
-CIRCLE, RING = 0, 100
-SYMBOLS = tuple(dict.fromkeys([CIRCLE, 2, 5, 1, 3, 17, 6, 4, *range(25), *range(101, 125)]))
-"""Plotly's numbers, the plainest first: circle, diamond, triangle, square, cross, star."""
+CIRCLE, DIAMOND = 0, 2
+SYMBOLS = tuple(dict.fromkeys([CIRCLE, DIAMOND, 5, 1, 3, 17, 6, 4, *range(25)]))
+"""Plotly's numbers, the plainest first. All are filled, since WebGL draws no open one without an outline."""
+PALE = "#BDBDBD"
 UNKNOWN, SUBGROUPS = "Not recorded", "Subgroup"
 NOT_COLOURS = ("patient_id", "person_id", "outcome")
 
@@ -86,8 +87,8 @@ def by_value(results: Prepared, read: StayMeans, variable: int) -> Colouring:
     span = f"by hour {until:g}" if until is not None and np.isfinite(until) else f"in the whole {words.stay}"
     ordered, lacking = read.recorded(variable), np.isnan(means)
     levels = [
-        Level("Not measured", GREY, lacking & ~ordered, RING),
-        Level("No result known", GREY, lacking & ordered, RING + 2),
+        Level("Not measured", PALE, lacking & ~ordered),
+        Level("No result known", GREY, lacking & ordered, DIAMOND),
     ]
     title = f"Mean {measured.title}" + f" ({measured.unit})" * bool(measured.unit)
     return Colouring(
@@ -97,7 +98,7 @@ def by_value(results: Prepared, read: StayMeans, variable: int) -> Colouring:
 
 def by_outcome(outcomes: np.ndarray, label: str) -> Colouring:
     levels = [
-        Level(UNKNOWN, GREY, np.isnan(outcomes), RING),
+        Level(UNKNOWN, GREY, np.isnan(outcomes)),
         Level("No", SKY, outcomes == 0),
         Level("Yes", VERMILION, outcomes == 1),
     ]
@@ -105,7 +106,7 @@ def by_outcome(outcomes: np.ndarray, label: str) -> Colouring:
 
 
 def by_risk(risk: np.ndarray) -> Colouring:
-    return Colouring("Predicted risk", [Level(UNKNOWN, GREY, np.isnan(risk), RING)], risk, ".0%")
+    return Colouring("Predicted risk", [Level(UNKNOWN, GREY, np.isnan(risk))], risk, ".0%")
 
 
 def by_subgroup(rows: np.ndarray, groups: Sequence[Subgroup]) -> Colouring:
@@ -121,7 +122,7 @@ def by_subgroup(rows: np.ndarray, groups: Sequence[Subgroup]) -> Colouring:
 
 def by_column(column: pd.Series, title: str) -> Colouring:
     """Dates and numbers with many values go on a scale. Of other values, the commonest get a colour each."""
-    unknown = Level(UNKNOWN, GREY, column.isna().to_numpy(), RING)
+    unknown = Level(UNKNOWN, GREY, column.isna().to_numpy())
     if pd.api.types.is_datetime64_any_dtype(column):
         years = column.dt.year + (column.dt.day_of_year - 1) / 366
         return Colouring(title, [unknown], years.to_numpy(dtype=float, na_value=np.nan), ".1f")
@@ -137,5 +138,5 @@ def by_column(column: pd.Series, title: str) -> Colouring:
         )
         for value, colour in zip(common, COLOURS, strict=False)
     ]
-    rare = Level("Other values", "#BDBDBD", ~column.isin(common).to_numpy() & ~unknown.members)
+    rare = Level("Other values", PALE, ~column.isin(common).to_numpy() & ~unknown.members)
     return Colouring(title, [unknown, rare, *levels])

@@ -12,7 +12,7 @@ from tee4ehr.figures.names import shortened
 
 WIDTH, LETTER, LINE = 380, 5.8, 21
 """In pixels: the narrowest map, a letter's width and a label's height."""
-LONGEST = 28
+LONGEST = 36
 SUBGROUP = {"bgcolor": "#1B2733", "font": {"color": "white", "size": 12}}
 CLUSTER = {"bgcolor": "rgba(255, 255, 255, 0.88)", "font": {"color": "#1B2733", "size": 12}}
 
