@@ -73,6 +73,7 @@ def server(environment: Mapping[str, str] = os.environ) -> Iterator[tuple[psutil
     finally:
         for each in [*process.children(recursive=True), process]:
             each.kill()
+        process.wait()
 
 
 @contextmanager

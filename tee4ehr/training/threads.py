@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 from drift.progress import Progress, silent
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 Beside = Callable[[Callable[[], Any]], Callable[[], Any]]
 """Starts some work, and gives a function that waits for its result. Call that once."""
@@ -72,7 +73,8 @@ class Relay:
     """The `Progress` of work in the background, which reaches the caller's own in the caller's thread."""
 
     def __init__(self) -> None:
-        self._caller, self._progress = get_ident(), silent
+        self._caller = get_ident()
+        self._progress: Progress = silent
         self._reports = SimpleQueue[tuple[float, str] | None]()
         self._closed = self._running = False
 
