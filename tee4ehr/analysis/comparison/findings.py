@@ -107,7 +107,7 @@ def findings(
     """`found` has a ratio for each measure, and `sides` a place for each of the cohort's `rows`."""
     marked, members = np.flatnonzero(found.marked), sides.members
     with np.errstate(divide="ignore", invalid="ignore"):
-        spread = np.array(in_threads(lambda place: _spread(measures[place], sides), marked))
+        spread = np.array(in_threads(lambda place: _spread(measures[place], sides), marked.tolist()))
         effect, low, high = (each[2, marked] / spread for each in (found.value, found.low, found.high))
     order = np.argsort(-np.abs(effect), kind="stable")
     chosen = [measures[place] for place in marked[order]]

@@ -68,7 +68,7 @@ def drawing(
     """
     missing = [method for method in methods if method not in stored_maps(workspace, embeddings, seed)]
     relay = Relay()
-    work = partial(lay_out, embeddings.vectors, missing, seed, relay)
+    work: Callable[[], Maps] = partial(lay_out, embeddings.vectors, missing, seed, relay)
     if missing == ["tsne"]:  # UMAP changes the process's warning filters and threads, so it runs alone.
         import_module("openTSNE")
         work = relay.start(work)

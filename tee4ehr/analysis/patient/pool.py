@@ -94,7 +94,7 @@ def stored_pool(workspace: Workspace, model: Model, cohort: Cohort, until: float
     found = stored_embeddings(workspace, model, cohort, hour)
     if found is None and (hours := stored_hours(workspace, model, cohort)):
         found = hours.at(hour)
-    return found and Pool(model, cohort, hour, found)
+    return Pool(model, cohort, hour, found) if found else None
 
 
 def pool_at(
