@@ -53,7 +53,7 @@ def test_streamlit_run_listens_on_loopback_and_home_links_to_what_it_found(serve
     page.goto(address)
     for invitation in ("Compare the two groups", "Open the timeline"):
         expect(page.get_by_role("link", name=invitation)).to_be_visible()
-    page.get_by_role("link", name="See it on the map").click()
+    page.get_by_role("link", name="See the map").click()
     expect(page.locator(".colorbar")).to_contain_text("Predicted risk")
 
 
