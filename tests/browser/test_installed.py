@@ -53,7 +53,7 @@ def test_the_wheel_and_a_git_url_install_the_same_app_which_serves_and_trains(
     page.goto(serve(launcher=[*program, "app", "--port"], env=env))
     expect(page.get_by_text("As installed")).to_be_visible()
     expect(page.get_by_test_id("stSidebarNav")).to_have_count(0)  # so its config.toml was read
-    page.get_by_role("link", name="See it on the map").click()
+    page.get_by_role("link", name="See the map").click()
     expect(page.locator(".js-plotly-plot")).to_be_visible()
 
     outside = {"cwd": tmp_path, "env": os.environ | env}
