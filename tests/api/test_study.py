@@ -111,7 +111,7 @@ def test_a_figure_tells_two_long_names_apart(study):
 
 def test_a_program_starts_no_workers_unless_it_asks(study, monkeypatch):
     asked = []
-    monkeypatch.setattr("tee4ehr.api.study.prepare", lambda *_, workers, methods: asked.append(workers))
+    monkeypatch.setattr("tee4ehr.api.study.prepare", lambda *_, workers, **__: asked.append(workers))
     study.prepare()
     study.prepare(processes=2)
     assert [each.share(large=True) for each in asked] == [False, True]
