@@ -133,7 +133,13 @@ def main() -> None:
                 p12 = options.data.resolve() / "physionet2012"
                 split = ["--splits", str(p12 / "raindrop_splits.csv"), "--split", "split1"]
                 figures |= files_to_map(side, p12, ["--epochs", options.epochs] if options.epochs else split)
-                figures |= asyncio.run(similar_patients(side))
+                print(name, json.dumps(figures), file=sys.stderr, flush=True)
+                try:
+                    figures |= asyncio.run(similar_patients(side))
+                except SystemExit:
+                    if name == "new":
+                        raise
+                    figures |= asyncio.run(similar_patients(side))  # 0.1.0's first page can fail in a race.
             if "compare" in options.parts:
                 figures |= comparison(side, options.stays)
         print(name, json.dumps(figures), file=sys.stderr, flush=True)
