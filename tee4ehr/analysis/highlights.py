@@ -47,7 +47,7 @@ def risk_highlight(results: Prepared) -> Highlight | None:
         return None
     high, low = Outcomes.among(cohort, ranked[-fifth:]), Outcomes.among(cohort, ranked[:fifth])
     return Highlight(
-        f"{high.positive / fifth:.0%} against {low.positive / fifth:.0%} {cohort.settings.outcome_label}",
+        f"{high.positive / fifth:.1%} against {low.positive / fifth:.1%} {cohort.settings.outcome_label}",
         f"At highest and lowest predicted risk: {high.positive:,} and {low.positive:,} of {fifth:,} unseen stays.",
         {"colour": "risk"},
     )
