@@ -49,7 +49,7 @@ Click = tuple[str, str, dict[str, str]]
 
 def tour(stays: Sequence[str], chance: random.Random) -> Iterator[Click]:
     def patient() -> dict[str, str]:
-        return {"stay": chance.choice(stays), "tab": "0"}
+        return {"stay": chance.choice(stays), "tab": "their-course"}
 
     yield "Open Home", "", {}
     yield "Open the map", "Patient_map", {}

@@ -1,7 +1,7 @@
 import streamlit as st
 
+from tee4ehr.ui.common.parts import kept_tabs
 from tee4ehr.ui.common.results import require_results
-from tee4ehr.ui.common.sharing import keep
 from tee4ehr.ui.common.shell import start_page
 from tee4ehr.ui.similar_patients import headline, neighbor_tabs, new_patient
 from tee4ehr.ui.similar_patients.controls import ask
@@ -24,8 +24,9 @@ with page.plain_errors():
     if question.empty and not question.future:
         st.stop()
 
-    opened = keep("tab", TABS, TABS[0], lambda name: str(TABS.index(name)))
-    with st.tabs(TABS, key="tab", on_change="rerun")[TABS.index(opened)], page.plain_errors():
+    tabs = kept_tabs("tab", TABS)
+    opened = st.session_state["tab"]
+    with tabs[TABS.index(opened)], page.plain_errors():
         match opened:
             case "This patient":
                 this_patient(question)

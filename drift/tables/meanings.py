@@ -3,13 +3,14 @@
 import re
 import unicodedata
 
+CARE_UNIT = "ward|unit|careunit|icutype|department|dept|station"
 FACTS = {
     "age": "age|alter|edad|idade|leeftijd|eta",
     "sex": "sex|gender|geschlecht|sexo|sexe|sesso|geslacht",
     "height": "height|ht|groesse|grosse|taille|talla|altura|lengte",
     "weight": "weight|wt|gewicht|poids|peso",
     "other": "bmi|ethnicity|ethnic|race|insurance|payer|payor|elective|emergency"
-    "|ward|unit|careunit|icutype|department|dept|specialty|speciality|service|station"
+    f"|{CARE_UNIT}|specialty|speciality|service"
     "|adm(ission|it|itted)?(type|source|location|method|priority|urgency|route|origin|from)",
 }
 QUALIFIERS = (
@@ -58,6 +59,13 @@ def admission_fact(title: str) -> str | None:
         ):
             return fact
     return "other" if re.search(r"\w (on|at) (admission|admit|arrival)$", words(title)) else None
+
+
+def names_a_care_unit(title: str) -> bool:
+    """ICU does so only alone or as a name: "ICU admission" is a flag."""
+    letters = plain(title).replace(" ", "")
+    named = f"({QUALIFIERS})*({CARE_UNIT})({QUALIFIERS})*|(first)?icu(name)?"
+    return len(letters) < 60 and bool(re.fullmatch(named, letters))
 
 
 def known_at_admission(title: str) -> bool:

@@ -9,12 +9,13 @@ import pytest
 
 import tee4ehr
 from drift.errors import InputError
+from tee4ehr.analysis.demographics import demographics, may_be_child
 from tee4ehr.analysis.grouping.subgroups import Outcomes
 from tee4ehr.analysis.neighbors import Search
 from tee4ehr.analysis.patient.answer import answer, interval
 from tee4ehr.analysis.patient.follow_up import ENDED, OPEN, OUTCOME
 from tee4ehr.analysis.patient.incidence import cumulative_incidence, incidence
-from tee4ehr.analysis.patient.likeness import likeness, traits
+from tee4ehr.analysis.patient.likeness import compare_traits, likeness
 from tee4ehr.analysis.patient.pool import pool_at
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.salience import relevance
@@ -114,7 +115,11 @@ CUT = {"end_hour": 48.0, "still_open": None}
 @pytest.mark.parametrize(
     ("given", "expected", "note"),
     [
-        ({}, {"Died": [1 / 4, 1 / 4], "Discharged alive": [0, 1 / 4]}, "no time of its own"),
+        (
+            {},
+            {"Stay ended: died": [1 / 4, 1 / 4], "Discharged, and survived": [0, 1 / 4]},
+            "no time of its own",
+        ),
         (
             {"settings": SEPSIS},
             {"Stay ended: had sepsis": [1 / 4, 1 / 4], "Stay ended without it": [0, 1 / 4]},
@@ -127,15 +132,39 @@ CUT = {"end_hour": 48.0, "still_open": None}
         ),
         (
             {"outcome_hour": [400, NAN, 96, NAN]},
-            {"Died": [0, 0], "Discharged alive": [0, 1 / 4]},
-            "came after the end",
+            {"Died, during the stay": [0, 0], "Discharged alive": [1 / 4, 2 / 4]},
+            "after the stay, so they count for its end: 1 neighbor",
+        ),
+        (
+            {"outcome_hour": [400, NAN, 96, NAN], "still_open": None},
+            {"Died": [0, 0], "Record ended, and no outcome later": [0, 1 / 4]},
+            "give no end",
+        ),
+        (
+            {
+                "settings": SEPSIS.model_copy(update={"outcome_label": "expired"}),
+                "outcome_hour": [48, NAN, 96, NAN],
+            },
+            {"Expired": [1 / 4, 1 / 4], "Discharged alive": [0, 1 / 4]},
+            "",
+        ),
+        (
+            {"settings": P12.model_copy(update={"columns": {}})}
+            | IN_DAYS
+            | {"survival": [9, 90, 1, NAN], "length_of_stay": [3, 3, 1, NAN]},
+            {"Died in hospital": [1 / 3, 2 / 3], "Discharged alive": [0, 1 / 3]},
+            "whole days",
         ),
         (
             {"still_open": [True, False, False, False], "outcome": [NAN, 1, 0, 0]},
-            {"Died": [0, 1 / 3], "Discharged alive": [0, 0]},
+            {"Stay ended: died": [0, 1 / 3], "Discharged, and survived": [0, 0]},
             "Still open, and counted up to their last row: 1 neighbor",
         ),
-        ({"outcome": [1, 0, NAN, 0]}, {"Died": [1 / 3, 1 / 3], "Discharged alive": [0, 1 / 3]}, "Left out"),
+        (
+            {"outcome": [1, 0, NAN, 0]},
+            {"Stay ended: died": [1 / 3, 1 / 3], "Discharged, and survived": [0, 1 / 3]},
+            "Left out",
+        ),
         (
             {"still_open": None},
             {"Record ended: died": [1 / 4, 1 / 4], "Record ended without it": [0, 1 / 4]},
@@ -158,6 +187,8 @@ def test_each_kind_of_follow_up_gives_its_shares_after_one_and_two_days(tmp_path
     shares = {title: days["share"][days["event"] == event].tolist() for event, title in result.titles.items()}
     assert shares == {title: pytest.approx(each) for title, each in expected.items()}
     assert note in " ".join(result.notes) and bool(note) == bool(result.notes)
+    if any("1 neighbor" in each for each in result.notes):
+        assert "1 neighbor" in result.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -223,7 +254,7 @@ def test_the_future_chooses_nothing_and_shows_only_when_asked_for(found):
     assert course_figure(course, future=True).to_json() != course_figure(other, future=True).to_json()
     both = changed(found, own, theirs)
     assert [each.variable for each in trajectories(both).panels] == [each.variable for each in course.panels]
-    pd.testing.assert_frame_equal(traits(both).table, traits(found).table)
+    pd.testing.assert_frame_equal(compare_traits(both).table, compare_traits(found).table)
     late = replace(found.patient.stay, known=found.patient.stay.hour + 49)
     assert trajectories(changed(found, late)).reason
 
@@ -236,8 +267,8 @@ def test_a_planted_value_is_shown_and_is_a_shared_or_a_differing_trait(found):
     )
     assert "Na" not in set(trajectories(found).table["variable"])
     assert "Na" in set(trajectories(changed(found, own)).table["variable"])
-    assert "Sodium" in [each.name for each in traits(changed(found, own)).different]
-    shared = traits(changed(found, own, theirs))
+    assert "Sodium" in [each.name for each in compare_traits(changed(found, own)).different]
+    shared = compare_traits(changed(found, own, theirs))
     assert shared.alike[0].name == "Sodium" and set(shared.alike[0].values) == {115}
 
 
@@ -271,11 +302,36 @@ def test_the_reference_range_is_in_the_cohorts_unit_and_for_adults(found):
     assert trajectories(molar, ["Creatinine"]).panels[0].reference is None
 
 
+@pytest.mark.parametrize(
+    ("title", "child", "adult"),
+    [
+        ("age_months", 200, 220),
+        ("AgeDays", 400, 9000),
+        ("age_at_admit", 17.5, 18),
+        ("Alter", "10-19", "90+"),
+        ("age band", "<18", "18-44"),
+    ],
+)
+def test_a_child_is_known_by_any_title_unit_or_band(title, child, adult):
+    table = pd.DataFrame({title: [child, adult], "icu_admission": 1, "race": "a", "first_careunit": "MICU"})
+    cohort = SimpleNamespace(patients=table, described=list(table), settings=SEPSIS)
+    assert demographics(cohort) == {"age": title, "unit": "first_careunit"}
+    assert [may_be_child(cohort, facts) for _, facts in table.iterrows()] == [True, False]
+
+
+def test_the_picture_and_the_phrases_agree_on_one_neighbor(found):
+    one = answer(found.pool, found.patient, Search(1))
+    table, phrases = compare_traits(one).table, likeness(one.pool, one.patient, one.found).iloc[0]
+    alike = table["trait"][table["alike"] & (table["kind"] == "value")]
+    assert table["gap"][table["alike"]].max() <= 0.5 and table["gap"][~table["alike"]].min() >= 1
+    assert not [name for name in alike for each in phrases["values_differ"] if each.startswith(f"{name} ")]
+
+
 def test_no_match_is_made_of_nothing_or_of_the_search_itself(found):
     for row in found.pool.rows[:4]:
         near = answer(found.pool, Patient.at(found.pool.cohort, row), Search(same=("unit",)))
         phrases = likeness(near.pool, near.patient, near.found)["ordering_matches"].explode().dropna()
-        table = traits(near).table
+        table = compare_traits(near).table
         assert len(phrases) and not phrases.str.contains(" 0× and 0×").any()
         assert (
             "Unit" not in set(table["trait"])
@@ -288,11 +344,13 @@ def test_too_few_neighbors_give_no_band_and_no_error(found, search):
     few = answer(found.pool, found.patient, search)
     course = trajectories(few)
     assert len(course.panels) == 6 and course.table[["median", "low"]].isna().all(axis=None)
-    assert course_figure(course).data and bool(traits_figure(traits(few)).data) == (len(few.found) > 0)
+    assert course_figure(course).data and bool(traits_figure(compare_traits(few)).data) == (
+        len(few.found) > 0
+    )
 
 
 def test_users_text_stays_text(found):
-    course, curves, shared = trajectories(found), incidence(found), traits(found)
+    course, curves, shared = trajectories(found), incidence(found), compare_traits(found)
     variable = Variable(name=NASTY, unit=NASTY)
     course = replace(
         course, panels=[replace(course.panels[0], variable=variable, unit=NASTY)], neighbors=[NASTY]

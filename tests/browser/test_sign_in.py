@@ -69,7 +69,7 @@ def test_only_listed_users_get_in_and_what_they_open_is_logged(
     assert not home.exists()
 
     page.context.clear_cookies()
-    page.goto(f"{address}/Similar_patients?k=3&tab=1")
+    page.goto(f"{address}/Similar_patients?k=3&tab=what-happened")
     sign_in("ann")
     expect(page.get_by_text(FOOTER)).to_be_visible()
     csv = page.get_by_role("button", name="Download CSV")

@@ -2,11 +2,12 @@
 
 from tee4ehr.ui.similar_patients.research_tab import PARTS
 
+TABS = ["their-course", "what-happened", "why-these", "this-patient", "research"]
 SIMILAR_VIEWS = [
-    *({"tab": tab} for tab in "012"),
-    {"tab": "2", "view": "orders"},
-    {"tab": "3", "values": "yes", "future": "yes"},
-    *({"tab": "4", "part": part} for part in PARTS),
+    *({"tab": tab} for tab in TABS[:3]),
+    {"tab": "why-these", "view": "orders"},
+    {"tab": "this-patient", "values": "on", "future": "on"},
+    *({"tab": "research", "part": part} for part in PARTS),
 ]
 
 

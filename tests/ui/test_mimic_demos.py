@@ -36,6 +36,6 @@ def test_every_page_opens(demo, real_data, visit, monkeypatch):
     app = {name: visit(name, "mimic") for name in PAGES}["Similar patients"]
     for view in SIMILAR_VIEWS[1:]:
         follow(app, **view)
-    follow(app, tab="3", values="no")
+    follow(app, tab="this-patient", values="off")
     assert any("Known only at discharge" in each.value for each in app.markdown)
     assert list(app.table[0].value.columns) == ["Code", "Meaning"]

@@ -180,7 +180,7 @@ def _task_that_fails_once():
 def test_a_failed_task_is_tried_again_and_its_answer_is_kept(monkeypatch):
     monkeypatch.setattr("tee4ehr.ui.common.tasks.PATIENCE", 60)
     app = AppTest.from_function(_task_that_fails_once, default_timeout=60).run()
-    assert app.error and not app.button[0].click().run().error
+    assert app.error and app.run().error and not app.button[0].click().run().error
     assert app.run().text[0].value == "2" and not app.button
 
 

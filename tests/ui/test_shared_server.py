@@ -78,7 +78,7 @@ def test_without_sign_in_no_page_shows_anything_beyond_loopback(visit, monkeypat
 
 def test_a_patient_is_logged_once_a_visit_and_not_shown_if_that_fails(visit_as, home):
     app = visit_as(ANN, "Similar patients")
-    app.query_params["tab"] = "1"
+    app.query_params["tab"] = "what-happened"
     app.run()
     opened, near = audit.entries(Workspace.open())
     assert (opened.user, opened.action, opened.source) == (ANN, "opened", "demo")

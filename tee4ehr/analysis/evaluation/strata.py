@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from natsort import natsorted
 
-from tee4ehr.analysis.demographics import NAMES, columns_for, per_year
+from tee4ehr.analysis.demographics import FACTS, columns_for, per_year
 from tee4ehr.cohort import Cohort
 
 AGE_BANDS = {"Under 18": 0, "18 to 44": 18, "45 to 64": 45, "65 to 79": 65, "80 and over": 80}
@@ -15,7 +15,7 @@ OTHER, UNKNOWN = "Other", "Not recorded"
 def strata(cohort: Cohort, rows: np.ndarray) -> dict[tuple[str, str], np.ndarray]:
     """For each fact and level that occurs, which of the `rows` have it."""
     found: dict[tuple[str, str], np.ndarray] = {}
-    for fact in NAMES:
+    for fact in FACTS:
         for name in columns_for(cohort, fact):
             values = cohort.patients[name].iloc[rows]
             if values.notna().any():

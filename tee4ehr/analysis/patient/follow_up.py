@@ -1,9 +1,11 @@
 """When each stay had the outcome or ended, as far as the records can tell."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
+from drift.tables.meanings import DEATH, plain
 from drift.text import capitalised, count
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.outcomes import LongStay, Readmission
@@ -13,6 +15,8 @@ from tee4ehr.readers import READERS
 OPEN, OUTCOME, ENDED, UNKNOWN = 0, 1, 2, -1
 TIMED = 0.95
 """The share of outcomes that must have a time, or of ends that must be stated, for the rest to go with them."""
+SAME_DAY = 24
+"""An outcome within so many hours after the end belongs to the stay, since either may be just a date."""
 PILED, FEWEST_PILED = 0.02, 5
 """So many records that stop in the very last hour were cut there."""
 
@@ -24,11 +28,13 @@ class FollowUp:
     hour: np.ndarray
     """Infinite for a stay that ended some time after `last_hour`."""
     event: np.ndarray
-    """`OUTCOME` or `ENDED`, whichever came; `OPEN` for a stay that was last seen then; or `UNKNOWN`."""
+    """`OUTCOME` or `ENDED`, whichever came first; `OPEN` for a stay that was last seen then; or `UNKNOWN`."""
     titles: dict[int, str]
     """Of the events whose times can be told."""
     last_hour: float
     """Nothing can be told beyond it."""
+    later: np.ndarray
+    """Marks the stays that count as `ENDED` because their outcome came only afterwards."""
     notes: list[str]
 
 
@@ -43,7 +49,8 @@ class _Times:
 
 
 def is_death(cohort: Cohort) -> bool:
-    return cohort.settings.outcome_label in ("died", "died in hospital")
+    """By the vocabulary that the readers know a death by."""
+    return bool(re.match(DEATH, plain(cohort.settings.outcome_label)))
 
 
 def follow_up(cohort: Cohort) -> FollowUp:
@@ -53,30 +60,38 @@ def follow_up(cohort: Cohort) -> FollowUp:
     titles, notes, last = {}, list(times.notes), times.cut
     event = np.select([still_open, had, cohort.outcomes == 0], [OPEN, OUTCOME, ENDED], UNKNOWN)
     hour, label, timed = times.end, cohort.settings.outcome_label, had & np.isfinite(times.outcome)
+    later, death = np.zeros(len(had), dtype=bool), times.stated and is_death(cohort)
 
     if reason := _no_competitor(cohort):
         event, titles = np.where(still_open, OPEN, ENDED), {ENDED: ended}
         notes.insert(0, reason)
     elif timed.sum() >= TIMED * had.sum():
-        event, hour = np.where(timed, OUTCOME, event), np.where(timed, times.outcome, hour)
-        titles = {OUTCOME: capitalised(label), ENDED: f"{ended} without it"}
+        after = timed & ~still_open & (times.outcome > times.end + SAME_DAY)
+        later = after & times.stated  # A record's last row is no event that could come first.
+        first = timed & ~later
+        event = np.select([first, later], [OUTCOME, ENDED], event)
+        hour = np.where(first, times.outcome, hour)
+        titles = {OUTCOME: capitalised(label), ENDED: "Discharged alive" if death else f"{ended} without it"}
+        if later.any():
+            titles[OUTCOME] += ", during the stay"
+        elif after.any():
+            titles[ENDED] = f"{ended}, and no outcome later"
         if untimed := int((had & ~timed).sum()):
             notes.append(f"For {count(untimed, 'stay')} the outcome has no time, and counts at the end.")
-        if late := int((timed & (times.outcome > times.end + 24)).sum()):
-            notes.append(
-                f"In {count(late, 'stay')} the outcome came after the end. They count as outcomes only."
-            )
     else:
-        titles = {OUTCOME: f"{ended}: {label}", ENDED: f"{ended} without it"}
-        notes.insert(0, "The outcome has no time of its own, so it counts when the stay ends.")
-    if OUTCOME in titles and times.stated and is_death(cohort):
-        titles = {OUTCOME: capitalised(label), ENDED: "Discharged alive"}
+        titles = {
+            OUTCOME: f"{ended}: {label}",
+            ENDED: "Discharged, and survived" if death else f"{ended} without it",
+        }
+        notes.insert(
+            0, "The outcome has no time of its own, so it counts when the stay ends, even if it came later."
+        )
 
     if not (np.isfinite(times.end) & ~still_open).any():
         told = OUTCOME in titles and timed.any() and timed.sum() >= TIMED * had.sum()
         titles, last = ({OUTCOME: titles[OUTCOME]}, float(hour[timed].max())) if told else ({}, 0.0)
         notes = ["The records don't say when stays ended, so only the outcome is shown."] if told else []
-    return FollowUp(hour, np.where(np.isnan(hour), UNKNOWN, event), titles, last, notes)
+    return FollowUp(hour, np.where(np.isnan(hour), UNKNOWN, event), titles, last, later, notes)
 
 
 def _no_competitor(cohort: Cohort) -> str:
@@ -96,8 +111,12 @@ def _times(cohort: Cohort, still_open: np.ndarray) -> _Times:
     # An outcome that is read from the observations can be seen only as long as they last.
     for reader in READERS if "outcome_hour" not in patients else ():
         if (days := reader.stay_times(settings, patients)) is not None:
-            outcome = days["outcome_hour"].to_numpy() if cohort.task.outcome is None else outcome
-            return _Times(days["end_hour"].to_numpy(), outcome, True, np.inf, ["Times are in whole days."])
+            end = days["end_hour"].to_numpy()
+            if (
+                cohort.task.outcome is None
+            ):  # The reader's own outcome is one of the stay, whatever its day says.
+                outcome = np.where(days["outcome_hour"] > end, end, days["outcome_hour"])
+            return _Times(end, outcome, True, np.inf, ["Times are in whole days."])
 
     assumed = ~still_open & ~(end_given(cohort.records.table)[cohort.record_rows] | settings.simulated)
     lines = [f"For {count(int(assumed.sum()), 'stay')} the files give no end, so the last row stands for it."]

@@ -28,7 +28,7 @@ class Incidence:
     """Of each event in the table."""
     hour: float | None
     notes: list[str]
-    """What to know when reading the curves."""
+    """What to know when reading the curves. What concerns a neighbor comes first."""
     reason: str = ""
     """Why there are no curves. Empty where there are."""
 
@@ -69,7 +69,12 @@ def incidence(answer: Answer) -> Incidence:
     notes = list(followed.notes)
     if (shortest := cohort.patients["end_hour"].min()) > hour and shortest == cohort.settings.window:
         notes.append(f"Only stays that lasted {shortest:g} hours are in the records, so none ends sooner.")
+    of_neighbors: list[str] = []
     for lost, what in (
+        (
+            {name: int(followed.later[rows].sum()) for name, rows in groups.items()},
+            "Had the outcome only after the stay, so they count for its end",
+        ),
         (
             {name: len(asked[name]) - len(rows) for name, rows in groups.items()},
             "Left out, as the outcome or its time is unknown",
@@ -80,11 +85,11 @@ def incidence(answer: Answer) -> Incidence:
         ),
     ):
         if lost[EVERYONE]:
-            notes.append(
+            (of_neighbors if lost[NEIGHBORS] else notes).append(
                 f"{what}: {count(lost[NEIGHBORS], 'neighbor')}, and {lost[EVERYONE]:,} of all stays."
             )
     titles = {name: followed.titles[code] for code, name in names.items()}
-    return Incidence(pd.concat(curves, ignore_index=True)[COLUMNS], titles, hour, notes)
+    return Incidence(pd.concat(curves, ignore_index=True)[COLUMNS], titles, hour, [*of_neighbors, *notes])
 
 
 def cumulative_incidence(time: np.ndarray, event: np.ndarray, wanted: int, days: np.ndarray) -> pd.DataFrame:

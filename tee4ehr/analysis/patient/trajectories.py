@@ -8,7 +8,7 @@ import pandas as pd
 
 from drift.errors import InputError
 from drift.text import some
-from tee4ehr.analysis.demographics import demographics, per_year
+from tee4ehr.analysis.demographics import may_be_child
 from tee4ehr.analysis.patient.answer import Answer
 from tee4ehr.analysis.patient.follow_up import is_death
 from tee4ehr.analysis.patient.salience import relevance, varied
@@ -20,7 +20,6 @@ from tee4ehr.concepts import Match
 SHOWN = 6
 FEWEST_FOR_MEDIAN, FEWEST_FOR_BAND = 3, 5
 MOST_STEPS = 400
-ADULT = 18
 BAND_COLUMNS = ["hour", "neighbors", "median", "low", "high"]
 
 
@@ -75,14 +74,14 @@ def trajectories(answer: Answer, variables: Sequence[str] = ()) -> Trajectories:
     named = list(dict.fromkeys(_place(name, described) for name in variables))
     wanted = named or np.unique(own["variable"][own["known"] <= now]).tolist()
     matches = {index: described[index].match(seen.get(index, ())) for index in wanted}
-    adult = not _is_child(answer)
+    adult = not may_be_child(cohort, answer.patient.facts)
     references = {index: found.reference if found and adult else None for index, found in matches.items()}
 
     end = float(max(last.max(initial=0), 0 if np.isinf(now) else now))
     grid = np.arange(0, end, max(np.ceil(end / MOST_STEPS), 1))
     hours = np.unique([*grid, end, min(now, end)])
     panels = []
-    for index in named or _most_telling(answer, past, matches, references):
+    for index in named or _most_relevant(answer, past, matches, references):
         mine, others = own[own["variable"] == index], theirs[theirs["variable"] == index]
         variable, found = described[index], matches[index]
         panels.append(
@@ -162,14 +161,6 @@ def _place(name: str, variables: Sequence[Variable]) -> int:
     return alike[0]
 
 
-def _is_child(answer: Answer) -> bool:
-    cohort = answer.pool.cohort
-    if (name := demographics(cohort).get("age")) is None:
-        return False
-    age = pd.to_numeric(pd.Series([answer.patient.facts.get(name)], dtype=object), errors="coerce").iloc[0]
-    return bool(pd.notna(age) and age / per_year(cohort, name) < ADULT)
-
-
 def _spread(found: Match | None) -> float:
     """The width of the range that most inpatients lie in, in the variable's unit."""
     if found is None or found.scale is None:
@@ -177,7 +168,7 @@ def _spread(found: Match | None) -> float:
     return (found.concept.usual[1] - found.concept.usual[0]) / found.scale.factor
 
 
-def _most_telling(
+def _most_relevant(
     answer: Answer,
     past: pd.DataFrame,
     matches: dict[int, Match | None],

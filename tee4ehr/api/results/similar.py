@@ -12,7 +12,7 @@ from tee4ehr.analysis.embeddings.maps import stored_maps
 from tee4ehr.analysis.grouping.subgroups import Outcomes
 from tee4ehr.analysis.patient.answer import Answer, interval
 from tee4ehr.analysis.patient.incidence import Incidence, incidence
-from tee4ehr.analysis.patient.likeness import likeness, traits
+from tee4ehr.analysis.patient.likeness import compare_traits, likeness
 from tee4ehr.analysis.patient.new_patient import place_on_map
 from tee4ehr.analysis.patient.trajectories import trajectories
 from tee4ehr.analysis.patient.trust import Trust, trust_of
@@ -53,7 +53,7 @@ class SimilarPatients(StudyResult):
     @cached_property
     def traits(self) -> pd.DataFrame:
         """The traits in which the neighbors are most like and unlike the patient, with a row for each neighbor."""
-        return traits(self.answer).table
+        return compare_traits(self.answer).table
 
     def course(self, variables: Several = None) -> pd.DataFrame:
         """By hour, the neighbors' median and quartiles of the `variables`, or of those that matter most."""
@@ -170,7 +170,7 @@ class SimilarPatients(StudyResult):
             "orders": lambda: neighbors_figure(self.answer)[0],
             "course": lambda: course_figure(trajectories(self.answer)),
             "incidence": lambda: incidence_figure(self._incidence),
-            "traits": lambda: traits_figure(traits(self.answer)),
+            "traits": lambda: traits_figure(compare_traits(self.answer)),
         }
         return drawings if len(self.table) else {}
 

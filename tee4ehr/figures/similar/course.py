@@ -69,7 +69,9 @@ def course_figure(trajectories: Trajectories, future: bool = False, neighbor: in
         layout["shapes"] += _course_shapes(panel, hour, x, y)
     if any(panel.reference for panel in panels):
         key = {"color": ALL_BAND, "symbol": "square", "size": 12}
-        traces.append({"x": [None], "y": [None], "mode": "markers", "marker": key, "name": "Reference range"})
+        traces.append(
+            {"x": [None], "y": [None], "mode": "markers", "marker": key, "name": "Adult reference range"}
+        )
     size = {"height": tall + LEGEND, "margin": margins(left=4, right=4, bottom=LEGEND) | {"pad": 0}}
     return go.Figure(keyed(traces), layout | size | {"legend": KEY | {"font": SMALL}, "hovermode": "closest"})
 

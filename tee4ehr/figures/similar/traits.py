@@ -7,8 +7,9 @@ import plotly.graph_objects as go
 
 from drift.style import clipped, plain
 from drift.text import capitalised
-from tee4ehr.analysis.patient.likeness import LEVEL, ORDERING, Trait, Traits
+from tee4ehr.analysis.patient.likeness import Traits
 from tee4ehr.analysis.patient.summary import with_unit
+from tee4ehr.analysis.patient.traits import LEVEL, ORDERING, Trait
 from tee4ehr.analysis.words import yes_or_no
 from tee4ehr.figures.margins import margins
 from tee4ehr.figures.similar.parts import (

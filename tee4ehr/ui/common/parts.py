@@ -29,6 +29,25 @@ def fold(label: str, key: str) -> Iterator[bool]:
         yield bool(expander.open)
 
 
+def keep_switch(key: str) -> bool:
+    """For a switch whose state is needed before it is drawn."""
+    return keep(key, (False, True), False, lambda on: "on" if on else "off")
+
+
 def switch(label: str, key: str, **widget: Any) -> bool:
-    keep(key, (False, True), False, lambda on: "on" if on else "off")
+    keep_switch(key)
     return st.toggle(label, key=key, **widget)
+
+
+def choose_part(key: str, parts: dict[str, str]) -> str:
+    """A row of buttons, whose choice is kept. `parts` maps each one's word in the address to its label."""
+    chosen = keep(key, parts, next(iter(parts)), str)
+    st.segmented_control(
+        "Show",
+        list(parts),
+        format_func=parts.__getitem__,
+        key=key,
+        required=True,
+        label_visibility="collapsed",
+    )
+    return chosen

@@ -3,20 +3,22 @@
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from importlib import import_module
 from threading import Lock
 from typing import Any, TypeVar
 
 import streamlit as st
 
+from drift.errors import InputError
 from drift.progress import Progress
 from tee4ehr.ui.common.access import fragment
+from tee4ehr.ui.common.torch_import import guard_torch_import
 
 PATIENCE = 0.5
 """Seconds that a rerun waits before it shows that work is going on."""
 
 Answer = TypeVar("Answer")
 _workers = ThreadPoolExecutor(4)
+guard_torch_import()  # The server's warming imports this module before any page runs.
 
 
 @dataclass(eq=False)
@@ -46,29 +48,35 @@ class _Task:
 
 
 def with_progress(
-    slot: str, key: str, message: str, work: Callable[[Progress], Answer], *, torch_first: bool = True
+    slot: str,
+    key: str,
+    message: str,
+    work: Callable[[Progress], Answer],
+    *,
+    questions: tuple[type[InputError], ...] = (),
 ) -> Answer | None:
     """What `work` returns or raises, once it has ended. It runs once per key, for all tabs, unless it fails.
 
     A tab waits for one task in each `slot`, so a newer question takes the place of an older one.
-    Work waits for torch first, since SciPy's statistics fail on a torch that another thread has half imported.
+    An `InputError` stands until "Try again" is pressed. `questions` are those that the user answers instead.
     """
-
-    def run(progress: Progress) -> Answer:
-        if torch_first:
-            import_module("torch")
-        return work(progress)
-
     tab, task = st.session_state.setdefault("task-waiter", object()), _task(key)
     earlier = st.session_state.setdefault(f"task-{slot}", task)
     if earlier is not task:
         earlier.waiting.discard(tab)
         st.session_state[f"task-{slot}"] = task
-    future = task.join(tab, run)
+    future = task.join(tab, work)
     if wait([future], PATIENCE).done:
-        if future.exception():
-            task.drop(future)
-            st.button("Try again", key=f"task-{slot}-again", icon=":material/refresh:")
+        if (error := future.exception()) and not isinstance(error, questions):
+            if not isinstance(error, InputError):
+                task.drop(future)
+            st.button(
+                "Try again",
+                key=f"task-{slot}-again",
+                icon=":material/refresh:",
+                on_click=task.drop,
+                args=(future,),
+            )
         return future.result()
     _waiting(task, future, message)
     return None

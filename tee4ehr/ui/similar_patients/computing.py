@@ -30,7 +30,6 @@ def pool_for(study: Study, question: Question) -> Pool | None:
         f"{result_key('pool', model, cohort, hour)}/{model.folder}/{cohort.folder}",
         f"Reading every {question.words.stay}" + ("" if hour is None else f" up to hour {hour:g}"),
         lambda progress: earlier.pool(study, hour, progress),
-        torch_first=False,
     )
 
 
@@ -42,7 +41,6 @@ def trust_in(found: Answer) -> tuple[Trust | None] | None:
         f"trust/{pool.embeddings.key}/{search}/{in_ranges(found)}",
         "Checking on held-out patients",
         lambda progress: (trust_of(found, progress),),
-        torch_first=False,
     )
 
 

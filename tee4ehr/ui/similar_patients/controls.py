@@ -8,8 +8,8 @@ from tee4ehr.analysis.neighbors import Search
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.words import Words, words_for
+from tee4ehr.ui.common.parts import keep_switch
 from tee4ehr.ui.similar_patients import hour_picker, new_patient, patient_picker, search_picker
-from tee4ehr.ui.similar_patients.wording import keep_switch
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,8 @@ def ask(results: Prepared) -> Question | None:
     notices = st.container()
     patient = patient_picker.choose_patient(results, who, notices)
     if patient is not None:
-        until = hour_picker.choose_hour(results, patient, when, typed, notices)
+        future = keep_switch("future")
+        until = hour_picker.choose_hour(results, patient, future, when, typed, notices)
         with more:
             search = search_picker.choose_search(results, patient, notices)
     with more:
@@ -46,4 +47,4 @@ def ask(results: Prepared) -> Question | None:
     if patient is None:
         return None
     hour = patient.hour(results.model, until)
-    return Question(results, patient, hour, search, keep_switch("future") or hour is None)
+    return Question(results, patient, hour, search, future or hour is None)

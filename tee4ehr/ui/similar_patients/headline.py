@@ -12,7 +12,7 @@ from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.similar_patients import search_picker
 from tee4ehr.ui.similar_patients.computing import pool_for, trust_in
 from tee4ehr.ui.similar_patients.controls import Question
-from tee4ehr.ui.similar_patients.wording import ending, facts_line, span
+from tee4ehr.ui.similar_patients.wording import facts_line, how_it_ended, span
 
 ROLES = {
     "train": ":orange[The model was trained on this {stay}]",
@@ -32,7 +32,7 @@ def who(question: Question) -> None:
             st.toggle(f"Show this {words.patient}'s future", key="future")
     if question.future and not patient.new:
         st.markdown(
-            f":violet-badge[{'In the end' if question.hour is None else 'Known only later'}] {ending(patient)}"
+            f":violet-badge[{'In the end' if question.hour is None else 'Known only later'}] {how_it_ended(patient)}"
         )
     if filters := search_picker.active_filters(cohort, patient, question.search):
         st.markdown(" ".join(f":blue-badge[:material/filter_alt: {literal(each)}]" for each in filters))

@@ -15,12 +15,13 @@ HOUR, SLIDER, FIELD = "hour", "hour-slider", "hour-field"
 SHOWN = "hours-shown"
 """What each slider and field showed last, by its key."""
 LATEST = math.inf
-"""As late as each stay can be read, so whoever was at the end of one stay is at the end of the next."""
+"""The end of the model's window or, without one, of each stay."""
 
 
 def choose_hour(
     results: Prepared,
     patient: Patient,
+    future: bool,
     slider: DeltaGenerator,
     field: DeltaGenerator,
     notices: DeltaGenerator,
@@ -32,16 +33,21 @@ def choose_hour(
         patient.latest_hour(model),
         keep_number(HOUR, 0.0, LATEST, LATEST),
     )
-    whole = horizon is None and not patient.new
-    hour = LATEST if whole and asked == LATEST else min(asked, latest)
-    if latest < asked < LATEST:
-        why = (
-            "The model reads no further" if latest == horizon else f"This {words.stay} can't be read further"
+    steps, end = offered_hours(model, cohort).tolist(), LATEST if horizon is None else horizon
+    hour = min(asked, end)
+    if patient.new:
+        hour, why = (
+            min(hour, latest),
+            "The model reads no further" if latest == horizon else "The record goes no further",
         )
-        notices.info(f"{why} than {latest:g} {words.time_unit}, so that is shown in place of {asked:g}.")
+    elif latest < hour < LATEST:
+        hour, why = _landmark(steps, latest), f"This {words.stay} can't be read "
+        why += f"past {latest:g} {words.time_unit}" if future else "there"
+    else:
+        why = "The model reads no further"
+    if hour < asked < LATEST:
+        notices.info(f"{why}, so {hour:g} {words.time_unit} is shown in place of {asked:g}.")
 
-    steps = offered_hours(model, cohort).tolist()
-    end = LATEST if horizon is None else horizon
     usual = end if latest == end else LATEST
     name, key = "hour" if words == CLINICAL else "time", _key(SLIDER, hour, asked)
     slider.select_slider(
@@ -69,6 +75,16 @@ def choose_hour(
         args=(key, usual),
     )
     return until
+
+
+def _landmark(steps: list[float], latest: float) -> float:
+    """The scale's end, its half, its quarter and so on: the first at which a stay that left early was still there.
+
+    Its own last hour would tell when it ended, and show the patient on the brink of the outcome.
+    """
+    last = len(steps) - 1
+    landmarks = (steps[last >> halvings] for halvings in range(last.bit_length() + 1))
+    return next((hour for hour in landmarks if hour <= latest), latest)
 
 
 def _key(widget: str, hour: float | None, asked: float) -> str:

@@ -7,20 +7,21 @@ import streamlit as st
 from tee4ehr.analysis.lookup import stay_key
 from tee4ehr.analysis.patient.answer import Answer
 from tee4ehr.analysis.patient.incidence import incidence
-from tee4ehr.analysis.patient.likeness import traits
+from tee4ehr.analysis.patient.likeness import compare_traits
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.summary import amount, readings, static_facts
 from tee4ehr.analysis.patient.trajectories import trajectories
 from tee4ehr.figures.neighbors import SIDE_BY_SIDE, neighbors_figure
 from tee4ehr.figures.rasters import MOST_LABS
 from tee4ehr.figures.similar import course_figure, incidence_figure, traits_figure
+from tee4ehr.ui.common.parts import choose_part
 from tee4ehr.ui.common.results import training_note
 from tee4ehr.ui.common.sharing import csv_button, keep, keep_several, toolbar
 from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.similar_patients.controls import Question
 from tee4ehr.ui.similar_patients.neighbor_tables import alike_in, figures, listed, note_shown
 from tee4ehr.ui.similar_patients.patient_picker import open_stay
-from tee4ehr.ui.similar_patients.wording import SIMILARITY, choose_part, ending, facts_line, text_table
+from tee4ehr.ui.similar_patients.wording import SIMILARITY, facts_line, how_it_ended, text_table
 
 NO_NEIGHBORS = "This shows once there are neighbors."
 COURSE, NOBODY = "Their course", "none"
@@ -68,7 +69,10 @@ def what_happened(question: Question, found: Answer) -> None:
         st.plotly_chart(incidence_figure(curves), key="incidence", config=toolbar("what-happened"))
         if curves.notes:
             first, *rest = map(literal, curves.notes)
-            caveat(first, " ".join([*rest, "Each stay counts for whichever event came first."]))
+            if rest:
+                caveat(first, " ".join(rest))
+            else:
+                st.caption(first)
     text_table(listed(found), "neighbors", figures(found))
     with st.container(horizontal=True, vertical_alignment="center"):
         _choose_neighbor(found)
@@ -87,7 +91,7 @@ def why_these(question: Question, found: Answer) -> None:
         _rasters(question, found)
         return
     note_shown(found)
-    compared = traits(found)
+    compared = compare_traits(found)
     st.plotly_chart(traits_figure(compared), key="traits", config=toolbar("why-these"))
     with st.container(horizontal=True, vertical_alignment="center"):
         caveat(
@@ -144,7 +148,7 @@ def _choose_neighbor(found: Answer) -> int | None:
 
 def _beside(question: Question, other: Patient) -> None:
     model, own = question.results.model, f"This {question.words.patient}"
-    st.markdown(f"{facts_line(f'Neighbor {other.id}', static_facts(other))}  \n{ending(other)}")
+    st.markdown(f"{facts_line(f'Neighbor {other.id}', static_facts(other))}  \n{how_it_ended(other)}")
     st.button("Find those like this neighbor", on_click=open_stay, args=(other.cohort, other.row))
     ours, theirs = (readings(model, each, question.hour) for each in (question.patient, other))
     both = ours.merge(theirs, "outer", ["vital", "name", "unit"]).sort_values(

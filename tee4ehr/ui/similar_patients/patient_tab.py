@@ -8,11 +8,12 @@ import streamlit as st
 from drift.style import BAND, VERMILION
 from tee4ehr.analysis.patient.summary import amount, at_a_glance, diagnoses, readings, with_unit
 from tee4ehr.figures.patient import risk_figure
+from tee4ehr.ui.common.parts import switch
 from tee4ehr.ui.common.sharing import csv_button, toolbar
 from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.similar_patients.computing import of_patient
 from tee4ehr.ui.similar_patients.controls import Question
-from tee4ehr.ui.similar_patients.wording import hours_between, keep_switch, text_table
+from tee4ehr.ui.similar_patients.wording import hours_between, text_table
 
 MOVERS = 5
 UNUSUAL = 1.645
@@ -25,8 +26,9 @@ def this_patient(question: Question) -> None:
     with left:
         _at_a_glance(question, values)
     if not values.empty:
-        keep_switch("values")
-        if left.toggle("All values", key="values"):
+        with left:
+            everything = switch("All values", "values")
+        if everything:
             _all_values(values)
     if (
         any(each.diagnoses for each in question.patient.settings.columns.values())

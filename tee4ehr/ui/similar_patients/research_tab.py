@@ -19,6 +19,7 @@ from tee4ehr.figures.patient import own_attention_figure
 from tee4ehr.figures.patient_map import locator
 from tee4ehr.training.inputs.matching import LEAST_SHARE, Match
 from tee4ehr.training.minimum_events import too_few
+from tee4ehr.ui.common.parts import choose_part
 from tee4ehr.ui.common.results import dots
 from tee4ehr.ui.common.selections import selections
 from tee4ehr.ui.common.sharing import ZOOM, csv_button, keep, toolbar
@@ -29,7 +30,7 @@ from tee4ehr.ui.similar_patients.controls import Question
 from tee4ehr.ui.similar_patients.neighbor_tables import alike_in, compared, figures, note_shown
 from tee4ehr.ui.similar_patients.neighbor_tabs import NO_NEIGHBORS, draw_rasters
 from tee4ehr.ui.similar_patients.patient_picker import open_stay
-from tee4ehr.ui.similar_patients.wording import SIMILARITY, choose_part, span, text_table
+from tee4ehr.ui.similar_patients.wording import SIMILARITY, span, text_table
 
 PARTS = {
     "trust": "Can I trust it?",

@@ -9,7 +9,7 @@ from tee4ehr.analysis.patient.answer import interval
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.words import words_for, yes_or_no
 from tee4ehr.cohort import Cohort
-from tee4ehr.ui.common.sharing import csv_button, keep
+from tee4ehr.ui.common.sharing import csv_button
 from tee4ehr.ui.common.text import literal
 
 SIMILARITY = (
@@ -19,36 +19,9 @@ SIMILARITY = (
 
 
 def text_table(table: pd.DataFrame, name: str, figures: pd.DataFrame | None = None) -> None:
-    """Unlike a data grid, it wraps long cells. A cell that holds a list shows an item a line.
-
-    Where the table rounds its numbers into text, the download holds the `figures` behind it.
-    """
-    shown = table.map(
-        lambda cell: "  \n".join(map(literal, cell)) if isinstance(cell, list) else literal(cell)
-    )
-    st.table(shown.rename(columns=literal), hide_index=True, border="horizontal")
-    if figures is None:
-        figures = table.map(lambda cell: "; ".join(cell) if isinstance(cell, list) else cell)
-    csv_button(figures, name)
-
-
-def keep_switch(key: str) -> bool:
-    """For a toggle that starts off."""
-    return keep(key, (False, True), False, lambda on: "yes" if on else "no")
-
-
-def choose_part(key: str, parts: dict[str, str]) -> str:
-    """A row of buttons, whose choice is kept. `parts` maps each one's word in the address to its label."""
-    chosen = keep(key, parts, next(iter(parts)), str)
-    st.segmented_control(
-        "Show",
-        list(parts),
-        format_func=parts.__getitem__,
-        key=key,
-        required=True,
-        label_visibility="collapsed",
-    )
-    return chosen
+    """Unlike a data grid, it wraps long cells. Where it rounds numbers, the download holds the `figures`."""
+    st.table(table.map(literal).rename(columns=literal), hide_index=True, border="horizontal")
+    csv_button(table if figures is None else figures, name)
 
 
 def has_outcomes(cohort: Cohort) -> bool:
@@ -65,7 +38,7 @@ def outcome_text(outcome: float, hour: float | None) -> str:
     return yes_or_no(outcome) + (f", at hour {hour:.0f}" if outcome == 1 and pd.notna(hour) else "")
 
 
-def ending(patient: Patient) -> str:
+def how_it_ended(patient: Patient) -> str:
     """How and when a stay of the cohort ended, in Markdown."""
     cohort = patient.cohort
     end = f"The record ends at {patient.last_hour:.0f} {words_for(cohort).time_unit}."

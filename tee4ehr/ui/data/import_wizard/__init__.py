@@ -106,7 +106,7 @@ def _previewed(page: Page, wizard: Wizard) -> Preview | None:
 
     try:
         key = content_key("preview", wizard.id, options.model_dump_json())
-        found = with_progress("preview", key, "Reading every row", work)
+        found = with_progress("preview", key, "Reading every row", work, questions=(UnplacedWords,))
     except (InputError, OSError) as error:
         st.error(literal(error))
         if isinstance(error, UnplacedWords):
