@@ -7,7 +7,7 @@ import numpy as np
 
 from drift.errors import InputError
 from drift.options import Frozen
-from tee4ehr.analysis.contest import Contest, contests, in_words
+from tee4ehr.analysis.paired_comparison import Contest, contests, in_words
 from tee4ehr.analysis.embeddings import Embeddings
 from tee4ehr.analysis.evaluation import scored_rows
 from tee4ehr.analysis.evaluation.bootstrap import Curve, Interval, Sample

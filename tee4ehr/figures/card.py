@@ -7,7 +7,7 @@ from plotly.colors import hex_to_rgb
 
 from drift.style import BLUE, GREY, ORANGE, clipped
 from tee4ehr.analysis.card import Performance, RiskCard
-from tee4ehr.analysis.contest import Contest
+from tee4ehr.analysis.paired_comparison import Contest
 from tee4ehr.analysis.evaluation.bootstrap import Curve
 
 

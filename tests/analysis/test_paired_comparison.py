@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tee4ehr.analysis.contest import contests, in_words
+from tee4ehr.analysis.paired_comparison import contests, in_words
 from tee4ehr.analysis.evaluation.bootstrap import Sample
 
 
