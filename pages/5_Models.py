@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from tee4ehr.ui.common import address
 from tee4ehr.ui.common.erasing import delete_model_form, tell_what_went
 from tee4ehr.ui.common.jobs import READ_ONLY, follow_and_open
 from tee4ehr.ui.common.parts import fold, kept_tabs
 from tee4ehr.ui.common.results import map_button
-from tee4ehr.ui.common.shell import link, start_page
+from tee4ehr.ui.common.shell import link, offered_models, start_page
 from tee4ehr.ui.models.all_models import model_table
 from tee4ehr.ui.models.card import model_card
 from tee4ehr.ui.models.side_by_side import side_by_side
@@ -19,7 +20,11 @@ with st.container():  # The tabs keep their place when a message comes or goes.
 chosen, beside, every, new = kept_tabs("tab", ["This model", "Side by side", "All models", "Train a model"])
 
 with chosen, page.plain_errors():
-    if page.cohort is None or page.model is None:
+    if page.cohort is None or (
+        page.model is None and address.is_missing("model") and offered_models(page.workspace, page.cohort)
+    ):
+        st.info("Choose a cohort and a model in the sidebar first.")
+    elif page.model is None:
         st.info("This cohort has no model yet.")
         if not training:
             map_button(page)

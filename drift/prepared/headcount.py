@@ -16,8 +16,15 @@ def person_numbers(person: pd.Series) -> np.ndarray:
     return np.where(number < 0, number.max() + np.cumsum(number < 0), number)
 
 
+def present(person: np.ndarray, people: int) -> np.ndarray:
+    """Whether each of the numbers below `people` occurs."""
+    seen = np.zeros(people, dtype=bool)
+    seen[person] = True
+    return seen
+
+
 def people_in(person: np.ndarray) -> int:
-    return int(np.count_nonzero(np.bincount(person)))
+    return int(np.count_nonzero(present(person, int(np.max(person, initial=0)) + 1)))
 
 
 def smallest(*parts: ArrayLike) -> np.ndarray:
@@ -27,7 +34,13 @@ def smallest(*parts: ArrayLike) -> np.ndarray:
 
 
 def people_per_level(level: np.ndarray, person: np.ndarray, levels: int) -> np.ndarray:
-    """Both have an entry per mention. A level of -1 is none."""
+    """Both have an entry per mention. A level of -1 is none, and rows of `level` are several levels to a mention."""
+    cells = (int(np.max(person, initial=0)) + 1) * (levels + 1)
+    if cells <= 8 * level.size:  # A table of people by levels then takes no more memory than the pairs.
+        start, seen = person.astype(np.int64) * (levels + 1) + 1, np.zeros(cells, dtype=bool)
+        for each in np.atleast_2d(level):
+            seen[start + each] = True
+        return seen.reshape(-1, levels + 1)[:, 1:].sum(axis=0)
     pairs = pd.unique((person.astype(np.int64) * max(levels, 1) + level)[level >= 0])
     return np.bincount(pairs % max(levels, 1), minlength=levels)
 
@@ -62,9 +75,7 @@ class Headcount:
 
     def _people(self, rows: np.ndarray) -> np.ndarray:
         pair, period = self._pairs
-        seen = np.zeros(len(period), dtype=bool)
-        seen[pair[rows]] = True
-        return np.bincount(period[seen], minlength=self.periods)
+        return np.bincount(period[present(pair[rows], len(period))], minlength=self.periods)
 
     @cached_property
     def _pairs(self) -> tuple[np.ndarray, np.ndarray]:

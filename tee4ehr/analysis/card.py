@@ -7,11 +7,12 @@ import numpy as np
 
 from drift.errors import InputError
 from drift.options import Frozen
-from tee4ehr.analysis.paired_comparison import Contest, contests, in_words
+from drift.text import listed
 from tee4ehr.analysis.embeddings import Embeddings
 from tee4ehr.analysis.evaluation import scored_rows
 from tee4ehr.analysis.evaluation.bootstrap import Curve, Interval, Sample
 from tee4ehr.analysis.evaluation.strata import strata
+from tee4ehr.analysis.paired_comparison import PairedComparison, compare_pairs, in_words
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.minimum_events import TOO_FEW, too_few
 from tee4ehr.training.models import Model, ModelMetadata
@@ -61,7 +62,7 @@ class Entry(Frozen):
     auroc: Interval | None = None
     auprc: Interval | None = None
     gain: Gain | None = None
-    """Over the first model."""
+    """Over the first model. The interval of its AUROC is the pair's, and so agrees with the verdict."""
     cautions: tuple[str, ...] = ()
 
 
@@ -69,7 +70,7 @@ class SideBySide(Frozen):
     patients: int
     positives: int
     entries: list[Entry]
-    contests: tuple[Contest, ...] = ()
+    pairs: tuple[PairedComparison, ...] = ()
     """Of each pair of the models that give a risk."""
     verdict: tuple[str, ...] = ()
     """Which is better and for whom, or why that can't be said."""
@@ -176,25 +177,53 @@ def side_by_side(models: Sequence[Model], cohort: Cohort, embedded: Sequence[Emb
     rows = shared_rows(models, cohort)
     sample, first = _sample(cohort, rows), None
     entries: list[Entry] = []
-    risks = []
-    for model, each in zip(models, embedded, strict=True):
+    risks = {
+        place: (model.name, each.risk[np.searchsorted(each.rows, rows)])
+        for place, (model, each) in enumerate(zip(models, embedded, strict=True))
+        if model.card.has_risk and sample.enough
+    }
+    found = tuple(compare_pairs(list(risks.values()), sample, strata(cohort, rows)))
+    against_first = iter(found)
+    for place, model in enumerate(models):
         entry = Entry(model=model.name, hours=model.horizon(cohort), cautions=tuple(model.cautions(cohort)))
-        if model.card.has_risk and sample.enough:
-            risk = each.risk[np.searchsorted(each.rows, rows)]
-            risks.append((model.name, risk))
-            areas = sample.areas(risk)
+        if place in risks:
+            areas, gain = sample.areas(risks[place][1]), None
+            if first:
+                lead = next(against_first).overall.lead
+                behind = Interval(value=-lead.value, low=-lead.high, high=-lead.low)
+                gain = Gain(auroc=behind, auprc=Interval.of(areas[1] - first[1]))
             scores = {"auroc": Interval.of(areas[0]), "auprc": Interval.of(areas[1])}
-            entry = entry.model_copy(update=scores | {"gain": first and _gain(areas, first)})
+            entry = entry.model_copy(update=scores | {"gain": gain})
             first = first if entries else areas
         entries.append(entry)
-    found = tuple(contests(risks, sample, strata(cohort, rows)))
     return SideBySide(
         patients=len(rows),
         positives=int(np.nansum(sample.outcome)),
         entries=entries,
-        contests=found,
-        verdict=(*map(in_words, found), *_not_compared(models, cohort, sample)),
+        pairs=found,
+        verdict=(
+            *map(in_words, found),
+            *_unequal([entries[place] for place in risks]),
+            *_not_compared(models, cohort, sample),
+        ),
     )
+
+
+def _unequal(compared: Sequence[Entry]) -> list[str]:
+    """What else than the models can make one look better."""
+    said = [
+        f"'{entry.model}': {line}"
+        for entry in compared
+        for line in entry.cautions
+        if not all(line in other.cautions for other in compared)
+    ]
+    if len({entry.hours for entry in compared}) > 1:
+        read = [
+            f"'{each.model}' reads " + (f"{each.hours:g} hours" if each.hours else "the whole record")
+            for each in compared
+        ]
+        said.insert(0, f"{listed(read)}, so a lead may come from seeing more of each stay.")
+    return said
 
 
 def _not_compared(models: Sequence[Model], cohort: Cohort, sample: Sample) -> list[str]:

@@ -21,7 +21,7 @@ def usual_options(cohort: Cohort) -> Options:
     )
 
 
-def free_name(workspace: Workspace, cohort: Cohort) -> str:
+def first_model_name(workspace: Workspace, cohort: Cohort) -> str:
     """The cohort's own, or that with the first number that no model has."""
     taken = {name.casefold() for name in workspace.names("model")}
     if cohort.name.casefold() not in taken:

@@ -18,7 +18,7 @@ from tee4ehr.analysis.evaluation.bootstrap import Interval, Sample
 Strata = Mapping[tuple[str, str], np.ndarray]
 
 
-class Difference(Frozen):
+class AurocDifference(Frozen):
     """Between two models' AUROCs, in one stratum or, without a `fact`, overall."""
 
     fact: str | None = None
@@ -27,7 +27,7 @@ class Difference(Frozen):
     positives: int
     first_auroc: float
     second_auroc: float
-    gain: Interval
+    lead: Interval
     """The first's minus the second's. The interval is widened for all the tests of the comparison."""
     better: str | None
     """The model that is ahead by more than chance."""
@@ -37,15 +37,17 @@ class Difference(Frozen):
         return "Everyone" if self.fact is None else f"{self.fact}: {self.level}"
 
 
-class Contest(Frozen):
+class PairedComparison(Frozen):
     first: str
     second: str
-    overall: Difference
-    strata: tuple[Difference, ...]
+    overall: AurocDifference
+    strata: tuple[AurocDifference, ...]
     """Those with enough outcomes."""
 
 
-def contests(risks: Sequence[tuple[str, np.ndarray]], sample: Sample, strata: Strata) -> list[Contest]:
+def compare_pairs(
+    risks: Sequence[tuple[str, np.ndarray]], sample: Sample, strata: Strata
+) -> list[PairedComparison]:
     """Of every pair of models. Half of the 5% goes to the overall tests, and the strata share the other half."""
     pairs = list(combinations(risks, 2)) if sample.enough else []
     tested = {key: members for key, members in strata.items() if not members.all() and sample[members].enough}
@@ -60,11 +62,11 @@ def contests(risks: Sequence[tuple[str, np.ndarray]], sample: Sample, strata: St
             for (fact, level), members in tested.items()
         )
         overall = _difference(pair, sample, alpha)
-        found.append(Contest(first=first, second=second, overall=overall, strata=tuple(within)))
+        found.append(PairedComparison(first=first, second=second, overall=overall, strata=tuple(within)))
     return found
 
 
-def _difference(pair: Sequence[tuple[str, np.ndarray]], sample: Sample, alpha: float) -> Difference:
+def _difference(pair: Sequence[tuple[str, np.ndarray]], sample: Sample, alpha: float) -> AurocDifference:
     from scipy.special import stdtrit
 
     (first, ours), (second, theirs) = ((name, placements(sample.outcome, risk)) for name, risk in pair)
@@ -75,21 +77,21 @@ def _difference(pair: Sequence[tuple[str, np.ndarray]], sample: Sample, alpha: f
         people.append(len(np.unique(own)))
         unbiased = np.sqrt(people[-1] / (people[-1] - 1))
         pull += sign * unbiased * np.bincount(own, apart - apart.mean(), len(pull)) / len(own)
-    gain = float(ours[1].mean() - theirs[1].mean())
+    lead = float(ours[1].mean() - theirs[1].mean())
     margin = float(stdtrit(min(people) - 1, 1 - alpha / 2) * np.sqrt(pull @ pull))
-    return Difference(
+    return AurocDifference(
         patients=len(person),
         positives=len(ours[1]),
         first_auroc=ours[1].mean(),
         second_auroc=theirs[1].mean(),
-        gain=Interval(value=gain, low=max(gain - margin, -1), high=min(gain + margin, 1)),
-        better=first if gain > margin else second if gain < -margin else None,
+        lead=Interval(value=lead, low=max(lead - margin, -1), high=min(lead + margin, 1)),
+        better=first if lead > margin else second if lead < -margin else None,
     )
 
 
-def in_words(contest: Contest) -> str:
-    overall, names = contest.overall, (contest.first, contest.second)
-    ahead = {name: [each.whom for each in contest.strata if each.better == name] for name in names}
+def in_words(compared: PairedComparison) -> str:
+    overall, names = compared.overall, (compared.first, compared.second)
+    ahead = {name: [each.whom for each in compared.strata if each.better == name] for name in names}
     aurocs = [f"{overall.first_auroc:.3f}", f"{overall.second_auroc:.3f}"]
     if overall.better:
         (winner, high), (loser, low) = sorted(
@@ -101,7 +103,7 @@ def in_words(contest: Contest) -> str:
     for name, groups in ahead.items():
         if groups:
             said.append(f"'{name}' is better for {'; '.join(groups)}.")
-    if unsure := sum(each.better is None for each in contest.strata):
+    if unsure := sum(each.better is None for each in compared.strata):
         other = "other " * any(ahead.values())
         said.append(f"In {count(unsure, f'{other}group')}, the difference may be chance.")
     return " ".join(said)

@@ -16,6 +16,8 @@ from tee4ehr.training.options import Options
 from tee4ehr.workspace.jobs import Work
 from tee4ehr.workspace.store import Sources
 
+NOT_PREPARED = "The model is stored, but its results couldn't be prepared. Try that again on the Patient map."
+
 
 class DownloadRequest(Work):
     kind: Literal["download"] = "download"
@@ -46,6 +48,7 @@ class AppendRequest(Work):
     cohort: str
     options: ImportOptions = ImportOptions()
     whole = False  # It is one step, on the records where they lie.
+    commits_itself = True
 
     def answer(self, workspace: Workspace, progress: Progress) -> str:
         done = workspace.append(self.path, self.cohort, progress=progress, **self.options.given)
@@ -65,9 +68,13 @@ class TrainRequest(Work):
     def subject(self) -> Sources:
         return {"cohort": self.cohort, "model": self.name}
 
-    def answer(self, workspace: Workspace, progress: Progress) -> None:
+    def answer(self, workspace: Workspace, progress: Progress) -> str:
         model = workspace.train(self.cohort, self.name, progress=part(progress, 0, 0.7), **dict(self.options))
-        workspace.study(model, self.cohort).prepare(processes="auto", progress=part(progress, 0.7, 1))
+        try:
+            workspace.study(model, self.cohort).prepare(processes="auto", progress=part(progress, 0.7, 1))
+        except Exception:  # No error is worth the trained model. Preparing it again tells the reason.
+            return NOT_PREPARED
+        return ""
 
 
 class PrepareRequest(Work):

@@ -9,13 +9,14 @@ import shutil
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from drift.errors import InputError
 from drift.progress import Progress
 from tee4ehr.api.requests import read_request
 from tee4ehr.api.workspace import Workspace
-from tee4ehr.workspace.jobs import REQUEST, ending, packed
+from tee4ehr.workspace.jobs import REQUEST, commit_lock, packed
 from tee4ehr.workspace.pending import commit, pending
 
 
@@ -23,9 +24,16 @@ def answer(inputs: Path, log: Path, note: Progress, done: Callable[[str], None])
     """Answers the request. An unforeseen exception's words can quote a patient, so only its type and place are told."""
     try:
         request, workspace = read_request((inputs / REQUEST).read_bytes()), Workspace.open()
-        with workspace.scratch() as scratch:
-            said = request.answer(pending(workspace, scratch) if request.whole else workspace, note)
-            with ending(log.parent):
+        lock = commit_lock(log.parent)
+        with workspace.scratch() as scratch, ExitStack() as held:
+
+            def progress(fraction: float, message: str) -> None:
+                if request.commits_itself and fraction == 1:
+                    held.enter_context(lock)
+                note(fraction, message)
+
+            said = request.answer(pending(workspace, scratch) if request.whole else workspace, progress)
+            with lock:
                 commit(workspace, scratch)
                 done(said or "")
         return None

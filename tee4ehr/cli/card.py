@@ -46,7 +46,12 @@ def _risk_lines(risk: "RiskCard", label: str) -> list[str]:
 def _comparison_lines(compared: "SideBySide") -> list[str]:
     return [
         "",
-        *(f"'{entry.model}': {line}" for entry in compared.entries[1:] for line in entry.cautions),
+        *(
+            said
+            for entry in compared.entries[1:]
+            for line in entry.cautions
+            if (said := f"'{entry.model}': {line}") not in compared.verdict
+        ),
         f"On {compared.patients:,} stays that none of these models saw:",
         *(
             _line(entry.model, entry)

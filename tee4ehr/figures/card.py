@@ -7,8 +7,8 @@ from plotly.colors import hex_to_rgb
 
 from drift.style import BLUE, GREY, ORANGE, clipped
 from tee4ehr.analysis.card import Performance, RiskCard
-from tee4ehr.analysis.paired_comparison import Contest
 from tee4ehr.analysis.evaluation.bootstrap import Curve
+from tee4ehr.analysis.paired_comparison import PairedComparison
 
 
 def roc_figure(card: RiskCard) -> go.Figure:
@@ -42,19 +42,19 @@ def calibration_figure(card: RiskCard) -> go.Figure:
     return figure.update_layout(xaxis_range=span, yaxis_range=span)
 
 
-def contest_figure(contest: Contest) -> go.Figure:
+def pair_figure(compared: PairedComparison) -> go.Figure:
     """A row for everyone and for each stratum. Only a difference beyond chance has a colour."""
-    rows = [contest.overall, *contest.strata]
-    first, second = clipped(contest.first, 24), clipped(contest.second, 24)
+    rows = [compared.overall, *compared.strata]
+    first, second = clipped(compared.first, 24), clipped(compared.second, 24)
     looks = {
-        contest.first: (f"{first} is better", BLUE, "triangle-right"),
-        contest.second: (f"{second} is better", ORANGE, "triangle-left"),
+        compared.first: (f"{first} is better", BLUE, "triangle-right"),
+        compared.second: (f"{second} is better", ORANGE, "triangle-left"),
         None: ("May be chance", GREY, "circle"),
     }
     figure = go.Figure()
     for better, (name, colour, symbol) in looks.items():
         own = {place: row for place, row in enumerate(rows) if row.better == better}
-        gains = [row.gain for row in own.values()]
+        gains = [row.lead for row in own.values()]
         figure.add_scatter(
             x=[gain.value for gain in gains],
             y=list(own),
@@ -67,12 +67,12 @@ def contest_figure(contest: Contest) -> go.Figure:
                 "width": 0,
             },
             hovertext=[
-                f"{row.first_auroc:.3f} minus {row.second_auroc:.3f}: {row.gain.text('+.3f')}"
+                f"{row.first_auroc:.3f} minus {row.second_auroc:.3f}: {row.lead.text('+.3f')}"
                 for row in own.values()
             ],
             hoverinfo="text",
         )
-    reach = 1.05 * max(0.01, *(max(row.gain.high, -row.gain.low) for row in rows))
+    reach = 1.05 * max(0.01, *(max(row.lead.high, -row.lead.low) for row in rows))
     names = [f"{clipped(row.whom, 36)} ({row.positives:,} of {row.patients:,})" for row in rows]
     return figure.add_vline(0, line={"color": GREY, "dash": "dot", "width": 1}).update_layout(
         height=100 + 24 * len(rows),

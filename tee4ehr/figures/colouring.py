@@ -42,6 +42,8 @@ class Colouring:
     number_format: str = ".4~g"
     note: str = ""
     """What the values are."""
+    by_orders: bool = False
+    """The levels follow from what was ordered, so their orders differ from the others' by construction."""
 
 
 def column_titles(results: Prepared) -> dict[str, str]:
@@ -92,7 +94,11 @@ def by_value(results: Prepared, read: StayMeans, variable: int) -> Colouring:
     ]
     title = f"Mean {measured.title}" + f" ({measured.unit})" * bool(measured.unit)
     return Colouring(
-        title, levels, means, note=f"Colour is each {words.stay}'s mean of the results known {span}."
+        title,
+        levels,
+        means,
+        note=f"Colour is each {words.stay}'s mean of the results known {span}.",
+        by_orders=True,
     )
 
 

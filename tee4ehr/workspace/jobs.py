@@ -40,6 +40,8 @@ class Work(Frozen):
 
     whole: ClassVar[bool] = True
     """Nothing of it is stored until all of it is done."""
+    commits_itself: ClassVar[bool] = False
+    """It changes the workspace straight after it reports a progress of 1, and from then on can't be cancelled."""
 
     @property
     def subject(self) -> Sources:
@@ -101,7 +103,7 @@ class Job:
     def cancel(self) -> None:
         if self.status().state != "running":
             return
-        with ending(self.folder):
+        with commit_lock(self.folder):
             if self._last_line().state != "running":
                 return
             _kill(self.pid)
@@ -194,7 +196,7 @@ def clear_abandoned_inputs(workspace: Workspace) -> None:
                 shutil.rmtree(inputs, ignore_errors=True)
 
 
-def ending(folder: Path) -> FileLock:
+def commit_lock(folder: Path) -> FileLock:
     """A runner holds it while it stores its work and says so, and so it can't be cancelled between the two."""
     return FileLock(folder.parent / "ending.lock")
 

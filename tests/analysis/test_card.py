@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from tee4ehr.analysis.card import risk_card, side_by_side
+from tee4ehr.analysis.card import risk_card, shared_rows, side_by_side
 from tee4ehr.analysis.embeddings import embeddings
 from tee4ehr.analysis.evaluation.bootstrap import Interval, Sample
 from tee4ehr.analysis.evaluation.strata import strata
@@ -94,9 +94,22 @@ def test_models_are_compared_on_stays_that_neither_saw(trained):
     assert compared.patients == models[0].card.stays["test"]
 
     backwards = replace(embedded[0], risk=1 - embedded[0].risk)
-    first, second = side_by_side(models[:1] * 2, cohort, [embedded[0], backwards]).entries
+    compared = side_by_side(models[:1] * 2, cohort, [embedded[0], backwards])
+    (first, second), lead = compared.entries, compared.pairs[0].overall.lead
+    assert (second.gain.auroc.low, second.gain.auroc.high) == (-lead.high, -lead.low)
     assert first.gain is None
     assert second.gain.auroc.value == pytest.approx(1 - 2 * first.auroc.value)
+
+
+def test_the_verdict_tells_what_else_may_give_a_lead(trained, monkeypatch):
+    _, cohort, models, embedded = trained
+    hours, cautions = {"seed0": 48, "seed1": 24}, {"seed0": ["Of both."], "seed1": ["Of both.", "Its own."]}
+    rows = shared_rows(models, cohort)
+    monkeypatch.setattr("tee4ehr.analysis.card.shared_rows", lambda *_: rows)
+    monkeypatch.setattr(type(models[0]), "horizon", lambda model, _: hours[model.name])
+    monkeypatch.setattr(type(models[0]), "cautions", lambda model, _: cautions[model.name])
+    _, read, caution = side_by_side(models, cohort, embedded).verdict
+    assert read.startswith("'seed0' reads 48 hours and 'seed1' reads 24") and caution == "'seed1': Its own."
 
 
 def test_the_command_agrees_with_evaluate_and_scores_no_small_group(trained, command, monkeypatch):
@@ -109,5 +122,5 @@ def test_the_command_agrees_with_evaluate_and_scores_no_small_group(trained, com
     few = [min(row["positives"], row["patients"] - row["positives"]) < 10 for row in risk["strata"]]
     assert [row["auroc"] is None for row in risk["strata"]] == few and len(set(few)) == 2
     assert [entry["model"] for entry in card["side_by_side"]["entries"]] == ["seed0", "seed1"]
-    (contest,), (verdict,) = card["side_by_side"]["contests"], card["side_by_side"]["verdict"]
-    assert contest["overall"]["first_auroc"] == pytest.approx(scores["auroc"]) and "'seed1'" in verdict
+    (compared,), (verdict,) = card["side_by_side"]["pairs"], card["side_by_side"]["verdict"]
+    assert compared["overall"]["first_auroc"] == pytest.approx(scores["auroc"]) and "'seed1'" in verdict

@@ -86,8 +86,13 @@ def test_a_selection_shows_its_profile_is_kept_whole_and_leaves_homes_link_alone
 
     app.selectbox(key="colour").set_value("value:Troponin").run()
     assert "Not measured" in app.get("plotly_chart")[0].proto.spec
+    unmeasured = next(each for each in app.selectbox(key="selection").options if "Not measured" in each)
+    app.selectbox(key="selection").set_value(opaque((unmeasured,) * 2, cohort.fingerprint)).run()
+    app.text_input(key="subgroup-name").set_value("Untested")
+    next(each for each in app.button if each.label == "Keep").click().run()
+    assert SavedSubgroups(workspace, cohort).named("Untested").descriptive
     app.selectbox(key="colour").set_value("outcome").run()
-    app.selectbox(key="selection").set_value(opaque(("Died in hospital: Yes",) * 2)).run()
+    app.selectbox(key="selection").set_value(opaque(("Died in hospital: Yes",) * 2, cohort.fingerprint)).run()
     next(each for each in app.button if each.label == "Keep").click().run()
     kept, rows = SavedSubgroups(workspace, cohort).named("Died in hospital: Yes"), results.embeddings.rows
     assert kept.rows.tolist() == rows[cohort.outcomes[rows] == 1].tolist()

@@ -13,10 +13,12 @@ from tee4ehr.analysis.prepare import prepare, stored_prepared
 from tee4ehr.api.requests import ImportRequest, PrepareRequest, TrainRequest, read_request
 from tee4ehr.api.workspace import Workspace
 from tee4ehr.cohort import Draft, Settings, Variable
+from tee4ehr.locations import app_folder
 from tee4ehr.readers import ImportOptions
 from tee4ehr.training.models import load_model
 from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
+from tee4ehr.ui.common import retries
 from tee4ehr.ui.data.import_wizard import Wizard, _request
 from tee4ehr.ui.data.import_wizard.source import Source
 from tee4ehr.workspace.jobs import Job, Status
@@ -156,6 +158,27 @@ def test_a_failed_run_is_tried_again_as_it_was_asked(visit, jobs, workspace, mon
     labelled(app.text_input, "Name").set_value("twice")
     labelled(app.button, "Train").click().run().button("train-retry").click().run()
     assert [each.name for each in jobs] == ["twice", "twice"]
+
+
+@pytest.mark.parametrize(("state", "checks"), [("done", 1), ("failed", 60)])
+def test_a_request_is_let_go_though_no_page_follows_its_job(workspace, monkeypatch, state, checks):
+    due, job = [], Job(workspace.root / "jobs" / "gone", "Import", 0, None)
+    monkeypatch.setattr(retries, "_check_later", lambda *given: due.append(given))
+    monkeypatch.setattr(retries, "find_job", lambda *_: job)
+    monkeypatch.setattr(Job, "status", lambda job: Status(state))
+    retries.remember(workspace, "import", lambda inputs: None, None)
+    for _ in range(checks):
+        assert retries.recall(workspace, "import")
+        retries._check(*due.pop())
+    assert retries.recall(workspace, "import") is None and not due
+
+
+@pytest.mark.parametrize("gone", ["cohort", "model"])
+def test_what_a_link_misses_is_not_called_no_model(gone):
+    app = AppTest.from_file(app_folder() / "app.py", default_timeout=60).switch_page("pages/5_Models.py")
+    app.query_params.update({"cohort": "ward", gone: "gone"})
+    shown = text(app.run())
+    assert f"link's {gone} isn't here" in shown and "no model yet" not in shown
 
 
 def _task_that_fails_once():

@@ -5,12 +5,16 @@ from pathlib import Path
 
 import psutil
 import pytest
+from filelock import Timeout
 
 from drift.errors import InputError
-from tee4ehr.api.requests import TrainRequest
+from drift.progress import silent
+from tee4ehr.api.requests import NOT_PREPARED, AppendRequest, TrainRequest
+from tee4ehr.api.runner import answer
+from tee4ehr.api.study import Study
 from tee4ehr.api.workspace import Workspace
 from tee4ehr.training.options import Options
-from tee4ehr.workspace.jobs import start_job
+from tee4ehr.workspace.jobs import REQUEST, commit_lock, start_job
 from tee4ehr.workspace.pending import commit, pending
 from tee4ehr.workspace.scratch import sweep
 from tests.made_up import random_draft
@@ -83,3 +87,40 @@ def test_cancel_after_the_model_is_trained_leaves_nothing(workspace, home):
     job.cancel()
     assert job.status().state == "cancelled"
     assert {file: content for file, content in contents(home).items() if file.parts[0] != "jobs"} == before
+
+
+def answered(request, folder):
+    """What the runner says when it is done."""
+    (folder / REQUEST).write_text(request.model_dump_json())
+    said = []
+    assert answer(folder, folder / "job" / "progress", silent, said.append) is None
+    return said[0]
+
+
+@pytest.mark.slow
+def test_a_model_stays_when_its_results_fail(workspace, tmp_path, monkeypatch):
+    def out_of_memory(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(Study, "prepare", out_of_memory)
+    assert answered(TRAIN, tmp_path) == NOT_PREPARED
+    assert workspace.model("new").card.cohort == "ward"
+
+
+def test_an_append_can_not_be_cancelled_once_the_records_change(home, tmp_path, monkeypatch):
+    for month, first in (("may", 0), ("june", 20)):
+        rows = "".join(
+            f"{stay},{hour},pulse,{70 + stay}\n" for stay in range(first, first + 20) for hour in (1, 2)
+        )
+        (tmp_path / f"{month}.csv").write_text(f"patient_id,hour,variable,value\n{rows}")
+    Workspace.open().import_data(tmp_path / "may.csv", "ward")
+    append = Workspace.append
+
+    def cancelled_at_its_end(*given, **options):
+        done = append(*given, **options)
+        with pytest.raises(Timeout):
+            commit_lock(tmp_path / "job").acquire(timeout=0)
+        return done
+
+    monkeypatch.setattr(Workspace, "append", cancelled_at_its_end)
+    assert "New stays: 20" in answered(AppendRequest(path=tmp_path / "june.csv", cohort="ward"), tmp_path)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from drift.errors import InputError
-from drift.prepared.headcount import people_in
+from drift.prepared.headcount import people_in, people_per_level
 from drift.progress import Progress, silent
 from tee4ehr.analysis.attention import NO_EVENTS, USUAL, Attention, View
 from tee4ehr.analysis.comparison.differences import Differences, differences, either
@@ -174,8 +174,6 @@ def compare(
 def pattern_people(counted: Attention, cohort: Cohort) -> np.ndarray:
     """The people of the cohort who have each pattern in some pair."""
     size = len(counted.patterns)
-    has = np.zeros((cohort.persons.max() + 1) * size, dtype=bool)
-    start, cell = (cohort.persons * size).take(counted.pairs["row"]), counted.pairs["cell"].to_numpy()
-    for pattern in np.divmod(np.arange(size * size), size):
-        has[start + pattern.take(cell)] = True
-    return has.reshape(-1, size).sum(axis=0)
+    of_cell = np.array(np.divmod(np.arange(size * size), size), dtype=np.int32)
+    both = of_cell.take(counted.pairs["cell"].to_numpy(), axis=1)
+    return people_per_level(both, cohort.persons.take(counted.pairs["row"]), size)

@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 MOST_PEOPLE = 20_000
-"""More are bundled."""
+"""Of more people than this, bundles are resampled in place of single people."""
 DRAWN = 4000
-"""The bundles of the bootstrap."""
+"""The bootstrap draws from this many bundles."""
 FEWEST_TRADED, MOST_TRADED = 1000, 10_000
-"""The bundles of the smaller side, if it has as many people, and the most of a larger one."""
+"""A permutation splits the smaller group into the first number of bundles, if it has that many people.
+The larger group gets at most the second number."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ class Units:
     """Each stay's unit. None where the units are the stays."""
 
 
-def to_draw(members: np.ndarray, person: np.ndarray, rng: np.random.Generator) -> Units:
+def for_bootstrap(members: np.ndarray, person: np.ndarray, rng: np.random.Generator) -> Units:
     bundle = (rng.permutation(person.max() + 1) % DRAWN)[person]
     return _units(members, bundle, _side(members))
 
 
-def to_trade(members: np.ndarray, person: np.ndarray, rng: np.random.Generator) -> Units:
+def for_permutation(members: np.ndarray, person: np.ndarray, rng: np.random.Generator) -> Units:
     """People on several sides are bundled with those who have as many stays on each, and trade stay for stay."""
     side, people = _side(members), person.max() + 1
     person = rng.permutation(people)[person]

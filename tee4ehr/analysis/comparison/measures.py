@@ -10,7 +10,7 @@ from scipy import sparse
 
 from tee4ehr.analysis.attention import Attention
 from tee4ehr.analysis.comparison.resampling import FEWEST, Amounts
-from tee4ehr.analysis.grouping.describing import OTHER, column_title, traits
+from tee4ehr.analysis.grouping.describing import OTHER, column_title, table_one_rows
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.stay_means import StayMeans
 from tee4ehr.cohort import Cohort, Column
@@ -84,7 +84,7 @@ def _patients(cohort: Cohort, rows: np.ndarray, everyone: Amounts) -> Iterator[M
     outcome, label = cohort.outcomes[rows], cohort.settings.outcome_label
     had, known = Amounts.of(outcome == 1), Amounts.of(np.isfinite(outcome))
     yield Measure("outcome", "share", label, had, known, source="outcome")
-    for name, level, kind, values in traits(cohort, most_levels=MOST_LEVELS):
+    for name, level, kind, values in table_one_rows(cohort, most_levels=MOST_LEVELS):
         column, own = cohort.settings.columns.get(name, Column()), values[rows]
         title = column.label or (name if column.unit else column_title(cohort, name))
         about = partial(Measure, "trait", subject=title, source=name, family=name)

@@ -127,7 +127,10 @@ def contrast(
     rng, person = np.random.default_rng(seed), np.unique(persons, return_inverse=True)[1]
     drawing = trading = Units(members, person)
     if person.max() >= bundles.MOST_PEOPLE:
-        drawing, trading = bundles.to_draw(members, person, rng), bundles.to_trade(members, person, rng)
+        drawing, trading = (
+            bundles.for_bootstrap(members, person, rng),
+            bundles.for_permutation(members, person, rng),
+        )
 
     def draws(weights: Callable[..., Weights], units: Units, count: int, report: Progress) -> np.ndarray:
         """The ratios as they are, and then in each draw."""

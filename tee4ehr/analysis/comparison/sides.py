@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from drift.prepared.headcount import present
 from tee4ehr.analysis.comparison.measures import Measure
 from tee4ehr.analysis.comparison.resampling import Amounts
 
@@ -36,7 +37,6 @@ class Sides:
         return self._totals[amounts]
 
     def _among(self, stays: np.ndarray, chosen: np.ndarray) -> list[int]:
-        seen = np.zeros(3 * self._everyone, dtype=bool)
-        seen[self._place.take(stays if chosen.all() else stays.compress(chosen))] = True
-        first, second, both = seen.reshape(3, -1)
+        places = self._place.take(stays if chosen.all() else stays.compress(chosen))
+        first, second, both = present(places, 3 * self._everyone).reshape(3, -1)
         return [int(np.count_nonzero(each | both)) for each in (first, second, first | second)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from drift.small_counts import RARE
 from drift.text import capitalised
-from tee4ehr.analysis.grouping.describing import MISSING, OTHER, LabDifference, column_title, traits
+from tee4ehr.analysis.grouping.describing import MISSING, OTHER, LabDifference, column_title, table_one_rows
 from tee4ehr.analysis.grouping.subgroups import Subgroup
 from tee4ehr.analysis.neighbors import admission_columns
 from tee4ehr.analysis.prepare import Prepared
@@ -21,7 +21,7 @@ SMALLEST = 0.02
 CLEAR = 0.5
 """The standardised difference from which something may name an area."""
 BY_CHANCE = 4.0
-"""And its standard errors."""
+"""A difference must also be this many standard errors to name an area."""
 NEAR = 0.25
 """As a share of the map's width and height."""
 
@@ -79,7 +79,7 @@ def _features(results: Prepared) -> Iterator[tuple[str, str, np.ndarray, np.ndar
         if np.count_nonzero(counts) >= SMALLEST * len(counts) / 2:
             more, less = (LabDifference(lab.title, often).label for often in (True, False))
             yield more, less, np.sqrt(counts / hours), counts > 0
-    for name, level, kind, values in traits(cohort, columns=admission_columns(cohort)):
+    for name, level, kind, values in table_one_rows(cohort, columns=admission_columns(cohort)):
         title, values = column_title(cohort, name), values[embedded.rows]
         if kind != "share":
             yield f"higher {title}", f"lower {title}", values, np.isfinite(values)

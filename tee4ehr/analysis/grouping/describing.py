@@ -82,7 +82,7 @@ def table_one(cohort: Cohort, first: Subgroup, second: Subgroup) -> pd.DataFrame
     `first_count` of `first_total` stays have the level or, for a mean, a value.
     """
     rows = []
-    for name, level, kind, values in traits(cohort, first, second):
+    for name, level, kind, values in table_one_rows(cohort, first, second):
         row: dict[str, object] = {
             "column": name,
             "trait": column_title(cohort, name),
@@ -101,7 +101,7 @@ def table_one(cohort: Cohort, first: Subgroup, second: Subgroup) -> pd.DataFrame
     return pd.DataFrame(rows, columns=TABLE_ONE)
 
 
-def traits(
+def table_one_rows(
     cohort: Cohort, *groups: Subgroup, most_levels: int = MOST_LEVELS, columns: Sequence[str] | None = None
 ) -> Iterator[tuple[str, str, str, np.ndarray]]:
     """Each possible row of Table 1: its column, level and kind, and a number per stay.

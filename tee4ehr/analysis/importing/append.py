@@ -90,6 +90,7 @@ def append_to_cohort(
             updated = int((~unchanged(stored, written)).sum()) - added
             if not (added or updated):
                 shutil.rmtree(folder)
+        progress(1, "Storing the stays")  # The records change as this block ends.
     dropped = {reason: rows for reason, rows in draft.dropped.items() if rows}
     same = len(arrived) - added - updated
     return Appended(workspace.cohort(cohort.name), added, updated, same, dropped, draft.notes, again)

@@ -103,9 +103,9 @@ class ModelCard(StudyResult):
         return pd.DataFrame(
             [
                 {"first": pair.first, "second": pair.second}
-                | each.model_dump(exclude={"gain"})
-                | _spread("auroc_gain", each.gain)
-                for pair in (self.side_by_side.contests if self.side_by_side else ())
+                | each.model_dump(exclude={"lead"})
+                | _spread("first_minus_second", each.lead)
+                for pair in (self.side_by_side.pairs if self.side_by_side else ())
                 for each in (pair.overall, *pair.strata)
             ]
         )
@@ -140,8 +140,8 @@ class ModelCard(StudyResult):
                 "precision_recall": partial(card.precision_recall_figure, self.risk),
                 "calibration": partial(card.calibration_figure, self.risk),
             }
-        if self.side_by_side and self.side_by_side.contests:
-            drawings["differences"] = partial(card.contest_figure, self.side_by_side.contests[0])
+        if self.side_by_side and self.side_by_side.pairs:
+            drawings["differences"] = partial(card.pair_figure, self.side_by_side.pairs[0])
         return drawings | {"loss": partial(learning.loss_curves, self.study.model.card.history)}
 
 

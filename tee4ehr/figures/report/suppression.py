@@ -18,7 +18,7 @@ from tee4ehr.analysis.comparison import Comparison, pattern_people
 from tee4ehr.analysis.comparison.differences import Differences
 from tee4ehr.analysis.comparison.findings import Finding, Findings
 from tee4ehr.analysis.comparison.resampling import Contrast
-from tee4ehr.analysis.grouping.describing import SIDES, TABLE_ONE, traits
+from tee4ehr.analysis.grouping.describing import SIDES, TABLE_ONE, table_one_rows
 from tee4ehr.analysis.grouping.subgroups import Subgroup
 from tee4ehr.analysis.trust import Reading, Trust
 from tee4ehr.figures.report.people import People
@@ -182,7 +182,7 @@ def _table_one(found: pd.DataFrame, groups: Pair, people: People) -> pd.DataFram
     columns -= identifiers(cohort.patients, sorted(columns)).keys()
     named: dict[tuple[str, str], bool] = {}
     small: dict[tuple[str, str], np.ndarray] = {}
-    for name, level, kind, values in traits(cohort, *groups):
+    for name, level, kind, values in table_one_rows(cohort, *groups):
         key, has = (name, level), values == 1 if kind == "share" else np.isfinite(values)
         named[key] = named.get(key, True) and name in columns and people.among(both[has[both]]) >= FEW
         behind = [

@@ -96,7 +96,7 @@ def _stays(
         if st.button("Keep them as a subgroup"):
             title = compared.differences.title(cell)
             origin = f"{title}, in {' or '.join(compared.names)}"
-            picked.kept(
+            picked.note_saved(
                 subgroups(page).find_or_add(Subgroup(title, np.sort(stays["row"]), None, origin, True))
             )
             open_cell(CLOSED)

@@ -93,6 +93,11 @@ def named(key: str) -> str | None:
     return st.query_params.get(key) if is_new(key) else _view().choices[key].sent[-1]
 
 
+def sync() -> None:
+    """Drops what the session held for another view. Call it before reading a choice from the session."""
+    _view()
+
+
 def arrival() -> int:
     """Goes up with each page, link, Back and Forward."""
     return _view().arrivals

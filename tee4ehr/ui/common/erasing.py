@@ -4,7 +4,7 @@ import streamlit as st
 
 from tee4ehr.analysis.erasing.erasure import Erasure
 from tee4ehr.analysis.erasing.person import IdOf
-from tee4ehr.ui.common import address, audit
+from tee4ehr.ui.common import address, audit, retries
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.text import literal
 
@@ -63,6 +63,7 @@ def _confirm(erasure: Erasure, source: str, label: str) -> None:
         address.excuse(*address.EVERYWHERE)
         st.cache_resource.clear()
         st.cache_data.clear()
+        retries.drop_all()
         st.session_state[DONE] = " ".join(["Erased.", *erasure.left])
         st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
         st.rerun()

@@ -1,12 +1,13 @@
 """Starting and following background jobs from a page."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import streamlit as st
 
 from tee4ehr.api.requests import Request
+from tee4ehr.ui.common import retries
 from tee4ehr.ui.common.access import fragment, guarded
+from tee4ehr.ui.common.retries import Asked
 from tee4ehr.ui.common.sharing import opaque
 from tee4ehr.ui.common.shell import PAGES, Page, choose
 from tee4ehr.ui.common.text import literal
@@ -16,15 +17,13 @@ READ_ONLY = "The workspace is read-only. Start the app without --demo, on a fold
 
 FINISHED = "job-finished"
 
-Asked = Request | Callable[[Path], Request]
-"""A function gets a private folder for uploads."""
 Then = Callable[[Job], None]
 
 
 def start(page: Page, topic: str, title: str, request: Asked) -> None:
-    """The way that every page starts a job. The tab remembers the request, in case it has to be tried again."""
+    """The way that every page starts a job. The request is remembered, in case it has to be tried again."""
     start_job(page.workspace, topic, title, request, page.user)
-    _asked()[topic] = request
+    retries.remember(page.workspace, topic, request, page.user)
 
 
 def topic_of(request: Request) -> str:
@@ -73,25 +72,25 @@ def follow_job(
     """Shows how the topic's job is going or how it ended, and says whether it is still running.
 
     Of a colleague's job, only how far it is shows. `title` takes the place of the job's while it runs, and the page
-    runs again as soon as `wake` gives something. `again` is what to try after a failure, if not what this tab
+    runs again as soon as `wake` gives something. `again` is what to try after a failure, if not what was
     asked. `then` is called if the user's job finishes while they watch.
     """
     job = find_job(page.workspace, topic)
     if job is None:
-        _asked().pop(topic, None)
+        retries.drop(page.workspace, topic)
         return False
     status, own = job.status(), job.owner == page.user
     if status.state == "running":
         _progress(job, key, own, title or job.title, wake, then)
         return True
     if status.state != "failed":
-        _asked().pop(topic, None)
+        retries.drop(page.workspace, topic)
     if own and (status.state == "failed" or (status.state == "done" and announce)):
         retry = False
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             if status.state == "failed":
                 st.error(f"**{literal(job.title)}: failed.** {literal(status.error or status.message)}")
-                again = again or _asked().get(topic)
+                again = again or retries.recall(page.workspace, topic)
                 retry = again is not None and st.button("Try again", key=f"{key}-retry")
             else:
                 st.success(f"**{literal(job.title)}: finished.** {literal(status.message)}")
@@ -108,14 +107,16 @@ def follow_and_open(page: Page, work: str, name: str) -> bool:
     opens on that, once, and only there does it say so."""
     topic, chosen = page.own(work), {"cohort": page.cohort, "model": page.model}
     job = find_job(page.workspace, topic)
-    if job and job.owner == page.user and job.status().state == "done":
+    if job and job.owner == page.user and (status := job.status()).state == "done":
         job.forget()
+        retries.drop(page.workspace, topic)
         if job.subject and all(page.workspace.find(kind, each) for kind, each in job.subject.items()):
-            st.session_state[FINISHED] = job
+            st.session_state[FINISHED] = job, status.message
             open_subject(job, name)
-    job = st.session_state.pop(FINISHED, None)
+    job, left_undone = st.session_state.pop(FINISHED, (None, ""))
     if job and all(getattr(chosen[kind], "name", None) == each for kind, each in job.subject.items()):
-        st.success(f"**{literal(job.title)}: finished.**")
+        say = st.warning if left_undone else st.success
+        say(f"**{literal(job.title)}: finished.** {literal(left_undone)}".strip())
     return follow_job(page, topic, key=work, announce=False)
 
 
@@ -128,10 +129,6 @@ def open_subject(job: Job, name: str) -> None:
 def _failed(page: Page, topic: str) -> bool:
     job = find_job(page.workspace, topic)
     return job is not None and job.owner == page.user and job.status().state == "failed"
-
-
-def _asked() -> dict[str, Asked]:
-    return st.session_state.setdefault("jobs-asked", {})
 
 
 @fragment(run_every=1)

@@ -62,7 +62,7 @@ def _offer(page: Page, results: Prepared, picked: Selections, group: Subgroup | 
         name = st.text_input("Name", placeholder=usual, max_chars=LONGEST_NAME)
         keep = st.button("Keep", type="primary", disabled=not len(read))
     if keep:
-        picked.kept(store.add(replace(group, name=name.strip() or usual)))
+        picked.note_saved(store.add(replace(group, name=name.strip() or usual)))
         st.rerun()
 
 
@@ -139,7 +139,7 @@ def _clusters(page: Page, results: Prepared, picked: Selections) -> None:
     if st.button("Keep all", type="primary"):
         chosen = [cluster.group for cluster in reversed(found.clusters)]
     for group in chosen:
-        picked.kept(subgroups(page).find_or_add(group))
+        picked.note_saved(subgroups(page).find_or_add(group))
     if chosen:
         picked.set("colour", "subgroups")
         st.rerun()

@@ -7,7 +7,7 @@ import streamlit as st
 
 from drift.errors import InputError
 from drift.text import count
-from tee4ehr.analysis.first_model import free_name, usual_options
+from tee4ehr.analysis.first_model import first_model_name, usual_options
 from tee4ehr.analysis.grouping.subgroups import Outcomes, Subgroup
 from tee4ehr.analysis.prepare import Prepared, stored_prepared
 from tee4ehr.analysis.words import mismatches, words_for
@@ -56,7 +56,7 @@ def map_button(page: Page, key: str = "to-map") -> None:
         return
     to_map = partial(open_subject, name="Patient map")
     if model is None:
-        name, options = free_name(page.workspace, cohort), usual_options(cohort)
+        name, options = first_model_name(page.workspace, cohort), usual_options(cohort)
         request = TrainRequest(cohort=cohort.name, name=name, options=options)
         job_button(page, TRAIN_AND_MAP, request, key=key, topic=f"map of {cohort.name}", then=to_map)
     elif page.study.prepared() is None:

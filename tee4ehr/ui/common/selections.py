@@ -23,7 +23,7 @@ class Selections:
     made: dict[str, int] = field(default_factory=dict)
     """The `address.arrival` during which `set` made each choice that no page has shown yet."""
 
-    def kept(self, group: Subgroup) -> None:
+    def note_saved(self, group: Subgroup) -> None:
         """The Attention page then opens on the last two subgroups that this tab made."""
         pair = (self.newest, group.key) if self.newest and self.newest != group.key else (group.key, REST)
         self.newest = group.key

@@ -172,11 +172,6 @@ def keep_found(
     return chosen, False
 
 
-def keep_text(key: str) -> str | None:
-    """For a key of the app's own making that the page looks up itself, such as that of stored settings."""
-    return keep_found(key, str, None, str)[0]
-
-
 def kept(key: str) -> Any:
     """A choice that is spelled with `str`, before `keep` has checked it."""
     return address.linked(key) or st.session_state.get(key, address.named(key))
@@ -196,7 +191,7 @@ def pin(key: str, names: Sequence[str], default: str | None) -> tuple[str | None
 
 
 def _wanted(key: str, spell: Callable[[Any], str]) -> tuple[str | None, Source]:
-    address.arrival()  # which drops what the session held for another view
+    address.sync()
     held = st.session_state.get(key)
     try:
         return address.wanted(key, None if held is None else spell(held))

@@ -102,7 +102,8 @@ def start_page(title: str, *, heading: str | None = None, mark: bool = True) -> 
         model = _pick_model(workspace, cohort)
         with links:
             for name, (script, icon) in PAGES.items():
-                # The page's own link carries nothing, which `address` can tell from a browser that lags.
+                # The page's own link names no cohort or model. With them, a click on it would look like
+                # a browser that hasn't yet heard of the latest choices, and wouldn't reset the view.
                 st.page_link(script, label=name, icon=icon, query_params={} if name == title else _carried())
         for job in running_jobs(workspace):
             if job.owner == user:

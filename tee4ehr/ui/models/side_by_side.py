@@ -10,7 +10,7 @@ from tee4ehr.analysis.embeddings import Embeddings
 from tee4ehr.analysis.evaluation import scored_rows, stored_scores
 from tee4ehr.analysis.words import words_for
 from tee4ehr.cohort import Cohort
-from tee4ehr.figures.card import contest_figure
+from tee4ehr.figures.card import pair_figure
 from tee4ehr.training.models import Model
 from tee4ehr.ui.common.results import check_match
 from tee4ehr.ui.common.sharing import keep_several, pick, toolbar
@@ -60,9 +60,9 @@ def _verdict(cohort: Cohort, compared: cards.SideBySide) -> None:
         f"{of_whom(compared.positives, compared.patients, cohort)}.",
         CHANCE,
     )
-    if pairs := {f"{each.first} and {each.second}": each for each in compared.contests}:
+    if pairs := {f"{each.first} and {each.second}": each for each in compared.pairs}:
         name = pick("Pair", "pair", pairs, width=400) if len(pairs) > 1 else next(iter(pairs))
-        st.plotly_chart(contest_figure(pairs[name]), key="contest", config=toolbar("side-by-side"))
+        st.plotly_chart(pair_figure(pairs[name]), key="pair-chart", config=toolbar("side-by-side"))
 
 
 def _comparison_table(page: Page, models: list[Model], cohort: Cohort, compared: cards.SideBySide) -> None:

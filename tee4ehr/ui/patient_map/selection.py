@@ -61,7 +61,8 @@ def choose(
     """All that has a label or a colour is listed, so a keyboard needs no loop. It waits for the `clusters`."""
     if clusters is None:
         return None
-    offered = {opaque((each.origin, each.name)): each for each in (*clusters, *_levels(results, colouring))}
+    listed = (*clusters, *_levels(results, colouring))
+    offered = {opaque((each.origin, each.name), results.cohort.fingerprint): each for each in listed}
     offered |= groups
     drawn = {
         text: group
@@ -121,7 +122,7 @@ def show(page: Page, results: Prepared, picked: Selections, selected: Selected |
 def _levels(results: Prepared, colouring: Colouring) -> list[Subgroup]:
     levels = [] if colouring.title == SUBGROUPS else colouring.levels
     return [
-        Subgroup(name, results.embeddings.rows[level.members], origin=name)
+        Subgroup(name, results.embeddings.rows[level.members], origin=name, descriptive=colouring.by_orders)
         for level in levels
         if level.members.any() and (name := f"{colouring.title}: {level.name}")
     ]
@@ -155,7 +156,7 @@ def _usual_name(store: Subgroups, group: Subgroup) -> str:
 def _keep(store: Subgroups, picked: Selections, group: Subgroup) -> None:
     try:
         name = st.session_state[NAME].strip() or _usual_name(store, group)
-        picked.kept(store.add(replace(group, name=name)))
+        picked.note_saved(store.add(replace(group, name=name)))
         picked.set(KEY, NOTHING)
     except InputError as error:
         st.session_state[REFUSAL] = error.worded(as_field)

@@ -15,7 +15,7 @@ from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.patient_map import selection
 
 MOST_OVERLAPS = 3
-DOOMED = "subgroup-to-delete"
+TO_DELETE = "subgroup-to-delete"
 
 
 def list_subgroups(page: Page, results: Prepared, picked: Selections) -> None:
@@ -67,18 +67,18 @@ def _menu(page: Page, results: Prepared, picked: Selections, group: Subgroup) ->
 def _delete(page: Page, picked: Selections, group: Subgroup) -> None:
     """The first click only asks."""
     state, key = st.session_state, group.key
-    if state.get(DOOMED) != key:
+    if state.get(TO_DELETE) != key:
         st.button(
             "Delete this subgroup",
             key=f"delete-{key}",
             icon=":material/delete:",
             type="tertiary",
-            on_click=lambda: state.update({DOOMED: key}),
+            on_click=lambda: state.update({TO_DELETE: key}),
         )
         return
     st.warning(f"Delete **{literal(group.name)}** for good? Its patients stay in the cohort.")
     with st.container(horizontal=True):
-        st.button("Cancel", key=f"spare-{key}", on_click=state.pop, args=(DOOMED, None))
+        st.button("Cancel", key=f"spare-{key}", on_click=state.pop, args=(TO_DELETE, None))
         if st.button("Delete", key=f"confirm-{key}", type="primary"):
             subgroups(page).delete(key)
             picked.deleted(key)

@@ -1,4 +1,4 @@
-"""The stays' values, read once for the map's colours, profiles and list of subgroups, and only when one asks."""
+"""The stays' values, read once for the map's colours and profiles, and only when one asks."""
 
 import streamlit as st
 
