@@ -69,6 +69,23 @@ def model_line(analysis: Analysis) -> Iterator[Line]:
         yield _model(analysis) + caveats.detectable_decay(analysis), ()
 
 
+def power_lines(analysis: Analysis) -> list[str]:
+    """The lines that only say how large a change would have shown, where some change would have."""
+    seen, model = analysis.detectable, analysis.model
+    found = []
+    if seen and (seen.rise_to, seen.fall_to) != (None, None):
+        found += [sentence(analysis, each) for each in analysis.statements if each.kind == "detectable"]
+    if (
+        model
+        and model.verdict == "no evidence"
+        and not model.bias
+        and model.detectable
+        and model.detectable.auroc_fall
+    ):
+        found += [text for text, _ in model_line(analysis)]
+    return found
+
+
 def verdict_clauses(analysis: Analysis) -> str:
     changed, steady, unclear = (
         [SUBJECTS[topic] for topic, verdict in analysis.verdicts if verdict == wanted]

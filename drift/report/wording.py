@@ -13,6 +13,21 @@ class Topic(NamedTuple):
     meaning: str
 
 
+class Caption(str):
+    """A report shows it whole. A page shows its `line`, with `more` behind it."""
+
+    line: str
+    more: str
+
+    def __new__(cls, line: str, more: str) -> "Caption":
+        whole = super().__new__(cls, f"{line} {more}")
+        whole.line, whole.more = line, more
+        return whole
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return Caption, (self.line, self.more)
+
+
 TOPICS = {
     "patients": Topic("Patients", "Who they are and what they have"),
     "recording": Topic("Recording", "Blanks, how often things are ordered, and the codes in use"),
@@ -32,18 +47,28 @@ GUARANTEE = (
     "A finding says what changed and what changed with it, not why."
 )
 BANDS = {
-    "shuffle": "Grey is what chance alone gives at each period's size. Where nothing changes, "
-    "fewer than 1 in 20 timelines have any point above it.",
-    "2sd": "Grey ends 2 SD above each metric's own mean. That marks periods that stand out from the others, "
-    "and is no test: it can miss a lasting change, and mark chance.",
+    "shuffle": Caption(
+        "Grey is what chance alone gives at each period's size.",
+        "Where nothing changes, fewer than 1 in 20 timelines have any point above it.",
+    ),
+    "2sd": Caption(
+        "Grey ends 2 SD above each metric's own mean.",
+        "That marks periods that stand out from the others, "
+        "and is no test: it can miss a lasting change, and mark chance.",
+    ),
 }
-HELD_OUT = (
-    "Only patients that the model never saw, with 95% intervals. Periods with few outcomes are joined to "
-    "their neighbours."
+HELD_OUT = Caption(
+    "Only patients that the model never saw, with 95% intervals.",
+    "Periods with few outcomes are joined to their neighbours.",
 )
-HEATMAP = "A grey cell is within its band. A blank counts as a value, so changes in recording show too."
-DESCRIPTIVE = "This describes, and tests nothing. Small periods vary a lot by chance."
-SHIFTS = "Grey bars are what shuffled periods give. Only a coloured move is beyond chance and borne out by the counts."
+HEATMAP = Caption(
+    "A grey cell is within its band.", "A blank counts as a value, so changes in recording show too."
+)
+DESCRIPTIVE = Caption("This describes, and tests nothing.", "Small periods vary a lot by chance.")
+SHIFTS = Caption(
+    "Grey bars are what shuffled periods give.",
+    "Only a coloured move is beyond chance and borne out by the counts.",
+)
 CLUSTERS = (
     "Spectral clustering of each row's TF-IDF, with the number of clusters that has the best silhouette."
 )
@@ -58,16 +83,28 @@ FOR_GROUPS = {
     "How far the average patient has moved": "How far the average patient lies from the rest's",
     "Similarity to the outcome over time": "Similarity to the outcome by group",
     "The clusters over time": "The clusters by group",
-    HELD_OUT: "Only patients that the model never saw, with 95% intervals. Groups with few outcomes are left out.",
-    DESCRIPTIVE: "This describes, and tests nothing. Small groups vary a lot by chance.",
-    SHIFTS: "Grey bars are what shuffled groups give. Only a coloured bar is beyond chance and borne out by counts.",
+    HELD_OUT: Caption(
+        "Only patients that the model never saw, with 95% intervals.",
+        "Groups with few outcomes are left out.",
+    ),
+    DESCRIPTIVE: Caption("This describes, and tests nothing.", "Small groups vary a lot by chance."),
+    SHIFTS: Caption(
+        "Grey bars are what shuffled groups give.",
+        "Only a coloured bar is beyond chance and borne out by counts.",
+    ),
     BANDS["shuffle"]: (
-        "Each group against the rest. Grey is what chance alone gives at its size. Where the groups "
-        "are alike, fewer than 1 in 20 analyses have any point above it."
+        Caption(
+            "Each group against the rest.",
+            "Grey is what chance alone gives at its size. Where the groups "
+            "are alike, fewer than 1 in 20 analyses have any point above it.",
+        )
     ),
     BANDS["2sd"]: (
-        "Grey ends 2 SD above each metric's own mean. That marks groups that stand out from the others, "
-        "and is no test: it can miss a difference, and mark chance."
+        Caption(
+            "Grey ends 2 SD above each metric's own mean.",
+            "That marks groups that stand out from the others, "
+            "and is no test: it can miss a difference, and mark chance.",
+        )
     ),
 }
 
@@ -87,8 +124,9 @@ def most_informative(profiles: dict[str, OutcomeProfile]) -> list[str]:
 
 def adjusted_on(result: Analysis) -> str:
     assert result.case_mix is not None
-    return (
-        f"Adjusted on: {', '.join(result.case_mix.adjusted_on)}. What isn't recorded can't be adjusted for."
+    return Caption(
+        f"Adjusted on: {', '.join(result.case_mix.adjusted_on)}.",
+        "What isn't recorded can't be adjusted for.",
     )
 
 

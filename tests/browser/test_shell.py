@@ -18,6 +18,15 @@ from tee4ehr.ui.common.shell import FOOTER, PAGES
 from tee4ehr.workspace import Workspace
 
 CHARTS = ".js-plotly-plot, .drift-timeline svg"
+PICTURED = ("Home", "Patient map", "Attention", "Similar patients", "Drift")
+SHARE_OF_PICTURE = """charts => {
+    const boxes = [...document.querySelectorAll(charts)]
+        .filter(each => each.checkVisibility()).map(each => each.getBoundingClientRect());
+    let covered = 0;
+    for (let x = 0; x < innerWidth; x += 4) for (let y = 0; y < innerHeight; y += 4)
+        covered += boxes.some(box => box.left <= x && x < box.right && box.top <= y && y < box.bottom);
+    return 16 * covered / (innerWidth * innerHeight);
+}"""
 
 
 def content(page):
@@ -29,10 +38,10 @@ def go_to(page, name):
     expect(page).to_have_title(f"{name} · TEE4EHR")
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if name != "Home"])
+@pytest.mark.parametrize("name", PAGES)
 def test_a_deep_link_opens_on_a_cold_server_and_computes_nothing(name, serve, page, settle, home):
-    page.goto(f"{serve()}/{name.replace(' ', '_')}")
-    expect(page.get_by_role("heading", level=1)).to_have_text(name)
+    page.goto(f"{serve()}/{name.replace(' ', '_').removeprefix('Home')}")
+    expect(page.get_by_role("heading", level=1)).to_have_text(re.compile(".") if name == "Home" else name)
     expect(
         content(page).get_by_text("4,000 stays") if name == "Data" else page.locator(CHARTS).first
     ).to_be_visible()
@@ -40,6 +49,9 @@ def test_a_deep_link_opens_on_a_cold_server_and_computes_nothing(name, serve, pa
     expect(content(page).get_by_text("Simulated patients").first).to_be_visible()
     expect(page.get_by_text(FOOTER)).to_be_visible()
     expect(page.get_by_test_id("stSidebar").get_by_test_id("stPageLink")).to_have_count(len(PAGES))
+    if name in PICTURED:
+        assert page.viewport_size == {"width": 1280, "height": 720}
+        assert page.evaluate(SHARE_OF_PICTURE, CHARTS) >= 0.25
     assert not home.exists()
 
 

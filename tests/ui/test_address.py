@@ -82,7 +82,7 @@ def test_a_choice_outlasts_the_runs_that_do_not_draw_it():
 @pytest.mark.parametrize(
     ("query", "shown", "said"),
     [
-        ({"who": opaque("Nobody")}, USUAL, "who isn't here, so the usual"),
+        ({"who": opaque("Nobody")}, USUAL, "choices isn't here, so the usual"),
         ({"hour": "nan"}, USUAL, "hour isn't here, so 24"),
         ({"hour": "[x](y)"}, USUAL, "hour isn't here, so 24"),
         ({"hour": "-inf"}, ("Ann Roe", 0, [], "7001"), "hour isn't here, so 0"),
@@ -105,7 +105,7 @@ def test_nothing_stands_in_for_a_missing_stay_until_the_user_asks():
 
 def test_a_held_choice_that_vanishes_is_said_unless_another_cohort_explains_it():
     link = {"who": opaque("Bo Poe"), "stay": opaque("7002")}
-    for gone, said in (("Bo Poe", "who is no longer here"), ("7002", "stay is no longer here")):
+    for gone, said in (("Bo Poe", "choices is no longer here"), ("7002", "stay is no longer here")):
         app = opened(**link)
         app.session_state["gone"] = [gone]
         assert said in notices(app.run())

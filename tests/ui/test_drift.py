@@ -183,3 +183,16 @@ def test_labels_are_groups_until_all_are_put_in_order(home):
     for picked, order in [("DC", ()), ("DCAB", tuple("DCAB"))]:
         app.multiselect("drift-ranges-sequence-ward").set_value(list(picked))
         assert chosen(app.button[0].click().run()).order == order
+
+
+def _captions():
+    from drift.report.wording import Caption
+    from tee4ehr.ui.drift.captions import explained
+
+    explained("Trained up to St. Mary")
+    explained(Caption("Adjusted on St. Mary", "More"))
+
+
+def test_a_caption_is_not_cut_inside_a_name():
+    shown = [each.value.replace("\\", "") for each in AppTest.from_function(_captions).run().caption]
+    assert shown == ["Trained up to St. Mary", "Adjusted on St. Mary"]

@@ -4,37 +4,18 @@ The address counts on arrival: by a link, a reload, Back or Forward. From then o
 address follows it. `tee4ehr.ui.server.history` makes one step of the browser's history out of each action.
 """
 
-import re
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NoReturn
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from tee4ehr.ui.common import notices
 
 KEY = "address"
 EVERYWHERE = ("cohort", "model")
 """The sidebar's choices, which go along from page to page."""
-NOUNS = {
-    "k": "number of neighbors",
-    "first": "first subgroup",
-    "second": "second subgroup",
-    "by": "column",
-    "described": "column",
-    "against": "other model",
-    "charts": "variable",
-    "from": "first neighbor",
-    "orders-test": "test",
-    "orders-by": "column",
-    "data": "table",
-    "settings": "choice of settings",
-    "beside": "other model",
-    "same": "filter",
-    "ranges": "filter",
-    "patterns": "number of patterns",
-}
-"""What a notice calls the keys that aren't their own noun."""
 
 
 class Source(Enum):
@@ -74,8 +55,7 @@ class _View:
     choices: dict[str, _Choice] = field(default_factory=dict)
     outdated: set[str] = field(default_factory=set)
     """Keys whose choice the user may have ended, such as by choosing another cohort."""
-    notices: dict[str, tuple[int, str]] = field(default_factory=dict)
-    board: DeltaGenerator | None = None
+    board: notices.Board = field(default_factory=notices.Board)
 
 
 def is_new(key: str) -> bool:
@@ -139,7 +119,7 @@ def hold(key: str, value: Any, spelled: str | None, *, usual: bool = False) -> N
         st.session_state[key] = value
     if changed:
         view.moved = True
-        _withdraw_notices(view)
+        view.board.withdraw_before(view.run)
     sent = last.sent if last else [st.query_params.get(key)]
     view.choices[key] = _Choice(value, spelled, sent if sent[-1] == shown else [*sent, shown], view.run)
     view.outdated.discard(key)
@@ -184,32 +164,22 @@ def enter(cohort: str | None) -> None:
 
 def notice_board() -> None:
     """Notices show here, until the user chooses something."""
-    view = _view()
-    view.board = st.empty()
-    _draw_notices(view)
+    _view().board.put_here()
 
 
 def absence(key: str, source: Source | None = None) -> str:
-    """The start of a notice. It never repeats the address, which anyone can have written."""
-    source = source or _view().choices[key].lost
-    noun = NOUNS.get(key, re.sub(r"[-_]", " ", re.sub(r"-[0-9a-f]{12}$", " value", key)))
-    return (
-        f"The link's {noun} isn't here" if source is Source.LINK else f"The chosen {noun} is no longer here"
-    )
+    return notices.absence(key, linked=(source or _view().choices[key].lost) is Source.LINK)
 
 
 def say(key: str, notice: str) -> None:
     view = _view()
-    view.notices[key] = view.run, notice
-    if view.board is None:
-        st.warning(notice)
-    _draw_notices(view)
+    view.board.post(key, notice, view.run)
 
 
 def refuse(key: str, way_on: str) -> NoReturn:
     """Ends the page at a choice that isn't here, with a button that goes on to the default."""
     view = _view()
-    with (view.board or st.empty()).container():
+    with (view.board.place or st.empty()).container():
         st.warning(f"{absence(key)}. It may have been deleted.")
         st.button(way_on, on_click=forget, args=(key,), key=f"{key}-way-on")
     st.stop()
@@ -222,26 +192,13 @@ def _write(key: str, spelled: str | None) -> None:
         st.query_params[key] = spelled
 
 
-def _withdraw_notices(view: _View) -> None:
-    if view.notices:
-        view.notices = {key: notice for key, notice in view.notices.items() if notice[0] == view.run}
-        _draw_notices(view)
-
-
-def _draw_notices(view: _View) -> None:
-    if view.board is not None and view.notices:
-        view.board.warning(" ".join(dict.fromkeys(notice for _, notice in view.notices.values())))
-    elif view.board is not None:
-        view.board.empty()
-
-
 def _view() -> _View:
     """The first call of a run compares the address with the session."""
     view: _View = st.session_state.setdefault(KEY, _View())
     context = get_script_run_ctx()
     assert context is not None
     if view.started is not context.parallel_coordinator:  # Streamlit makes one for each run.
-        view.started, view.board, view.moved = context.parallel_coordinator, None, False
+        view.started, view.board.place, view.moved = context.parallel_coordinator, None, False
         view.run += not context.fragment_ids_this_run
         led_here = any(st.query_params.get(key) not in each.sent for key, each in view.choices.items())
         if led_here or context.is_history_navigation or context.page_script_hash != view.page:
@@ -260,7 +217,7 @@ def _arrive(view: _View, page: str, returned: bool) -> None:
             del st.session_state[key]
     view.page, view.returned, view.cohort = page, returned, None
     view.exact = returned or any(key not in EVERYWHERE for key in st.query_params)
-    view.choices, view.outdated, view.notices = {}, set(), {}
+    view.choices, view.outdated, view.board.notices = {}, set(), {}
     view.arrivals += 1
 
 

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from drift.report.wording import Caption
 from tee4ehr.ui.common.text import caveat, literal
 
 
 def explained(caption: str, more: str = "") -> None:
-    """Its first sentence, with the others and the Markdown `more` behind it."""
-    first, stop, rest = caption.partition(". ")
+    """The line of a `Caption`, with the rest and the Markdown `more` behind it."""
+    line, rest = (caption.line, caption.more) if isinstance(caption, Caption) else (caption, "")
     if behind := f"{literal(rest)}\n\n{more}".strip():
-        caveat(literal(first + stop), behind)
+        caveat(literal(line), behind)
     else:
-        st.caption(literal(first))
+        st.caption(literal(line))

@@ -77,7 +77,10 @@ def heatmap(page: Page, data: Data, result: Result) -> None:
     shown = _detected(page, data, result)
     if shown and shown.detection and (total := len(shown.detection.by_feature)):
         most = f"These are the {MOST_FEATURES} of {total:,} that differ most. " * (total > MOST_FEATURES)
-        _heading(wording.suited(result, "Which columns differ, and when"), most + wording.HEATMAP)
+        _heading(
+            wording.suited(result, "Which columns differ, and when"),
+            wording.Caption(most.strip(), wording.HEATMAP) if most else wording.HEATMAP,
+        )
         chart(feature_heatmap(shown), "heatmap")
 
 

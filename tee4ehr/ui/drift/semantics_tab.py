@@ -100,7 +100,11 @@ def clusters(result: Result) -> None:
 
 def _nearest(page: Page, data: Data, result: Result, dated: Dated) -> None:
     descriptive = wording.suited(result, wording.DESCRIPTIVE)
-    explained(f"Its nearest codes and values in each {result.noun}, by {dated.method}. {descriptive}")
+    explained(
+        wording.Caption(
+            f"Its nearest codes and values in each {result.noun}, by {dated.method}.", descriptive
+        )
+    )
     chart(step3.explorer_heatmap(dated), "explorer")
     period = pick(
         "Nearest in",

@@ -5,7 +5,7 @@ import streamlit as st
 from drift.figures.monitoring import model_figure
 from drift.figures.overview import panels
 from drift.figures.tracks import cautions
-from drift.narrative.caveats import detectable, detectable_decay
+from drift.narrative.summary import power_lines
 from drift.records.statements import Lane
 from drift.report.timeline import timeline_html
 from drift.report.wording import GUARANTEE
@@ -62,12 +62,9 @@ def _steady(result: Result) -> None:
 
 def _cautions(result: Result) -> None:
     """How large a change would have shown stands behind the line, unless none would. Other limits stay in sight."""
-    model, seen, behind = result.model, result.detectable, [GUARANTEE]
-    power = [detectable(result)] if seen and (seen.rise_to, seen.fall_to) != (None, None) else []
-    if model and model.detectable and model.detectable.auroc_fall and not model.bias:
-        power.append(detectable_decay(result).strip())
+    behind, power = [GUARANTEE], power_lines(result)
     for sentence in cautions(result):
-        if sentence.endswith(tuple(filter(None, power))):
+        if sentence in power:
             behind.append(sentence)
         else:
             st.markdown(literal(sentence))
