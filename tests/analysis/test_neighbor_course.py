@@ -15,7 +15,7 @@ from tee4ehr.analysis.neighbors import Search
 from tee4ehr.analysis.patient.answer import answer, interval
 from tee4ehr.analysis.patient.follow_up import ENDED, OPEN, OUTCOME
 from tee4ehr.analysis.patient.incidence import cumulative_incidence, incidence
-from tee4ehr.analysis.patient.likeness import compare_traits, likeness
+from tee4ehr.analysis.patient.likeness import compare_traits, likeness, unmatched_values
 from tee4ehr.analysis.patient.pool import pool_at
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.salience import relevance
@@ -268,6 +268,11 @@ def test_a_planted_value_is_shown_and_is_a_shared_or_a_differing_trait(found):
     assert "Na" not in set(trajectories(found).table["variable"])
     assert "Na" in set(trajectories(changed(found, own)).table["variable"])
     assert "Sodium" in [each.name for each in compare_traits(changed(found, own)).different]
+    assert "Sodium" in [each.name for each in unmatched_values(changed(found, own))]
+    assert "Sodium" not in [each.name for each in unmatched_values(changed(found, own, theirs))]
+    nearest = found.stays.rows[found.stays.stay] == found.found["row"][0]
+    lone = replace(found.stays, value=np.where(nearest, theirs.value, found.stays.value))
+    assert "Sodium" in [each.name for each in compare_traits(changed(found, theirs=lone)).different]
     shared = compare_traits(changed(found, own, theirs))
     assert shared.alike[0].name == "Sodium" and set(shared.alike[0].values) == {115}
 

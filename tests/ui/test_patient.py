@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+from base64 import b64decode
 from concurrent.futures import CancelledError
 from dataclasses import replace
 from threading import Event
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -121,6 +123,9 @@ def test_an_empty_record_gets_no_risk_and_no_match(open_stay, row, link):
     assert not app.header and not app.tabs
     if row == LATE:
         assert "Predicted risk" in said(app.number_input[0].set_value(48.0).run())
+        assert "Latest" in follow(app, tab="this-patient").get("html")[0].proto.body
+        drawn = json.loads(app.get("plotly_chart")[0].proto.spec)["data"][0]["x"]
+        assert np.frombuffer(b64decode(drawn["bdata"]), drawn["dtype"]).min() > 12
 
 
 @pytest.mark.parametrize(

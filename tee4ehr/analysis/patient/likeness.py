@@ -10,12 +10,21 @@ from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.salience import varied
 from tee4ehr.analysis.patient.summary import with_unit
-from tee4ehr.analysis.patient.traits import ORDERING, VALUE, Trait, admission_traits, recorded_traits
+from tee4ehr.analysis.patient.traits import (
+    ORDERING,
+    VALUE,
+    Trait,
+    admission_traits,
+    recorded_traits,
+    value_traits,
+)
 from tee4ehr.analysis.words import Words, words_for
 
 NAMED = 3
 COLUMNS = ("ordering_matches", "ordering_differs", "values_match", "values_differ")
 MOST_ALIKE, MOST_DIFFERENT = 6, 3
+RARE, FAR = 2.0, 1.5
+"""The normal score of a rare value, and a gap that must not go unseen."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +72,9 @@ def compare_traits(answer: Answer) -> Traits:
     closer = gaps.rsub(chance, axis="index").fillna(0).mean(axis="columns")
     alike = varied(closer[near], panel, quantity, MOST_ALIKE)
     different = varied(gaps.fillna(0).mean(axis="columns")[apart], panel, quantity, MOST_DIFFERENT)
+    if len(gaps) and gaps[0].max() >= FAR and (widest := int(gaps[0].idxmax())) not in different:
+        different = [*different[: MOST_DIFFERENT - 1], widest]  # The nearest neighbor is the one who is read.
+        alike = [index for index in alike if index != widest]
     reason = "There is nothing to compare by then." if len(found) else "There are no neighbors to compare."
     return Traits(
         [compared[index] for index in alike],
@@ -73,6 +85,17 @@ def compare_traits(answer: Answer) -> Traits:
         words_for(pool.cohort),
         "" if alike or different else reason,
     )
+
+
+def unmatched_values(answer: Answer) -> list[Trait]:
+    """The patient's rare latest values that lie far from every neighbor's, the farthest first."""
+    order = np.searchsorted(answer.stays.rows, answer.found["row"])
+    rare = [
+        trait
+        for trait in value_traits(answer.pool, answer.patient, answer.stays, order)
+        if abs(trait.scores[0]) >= RARE and np.isfinite(trait.gaps).any() and np.nanmin(trait.gaps) >= FAR
+    ]
+    return sorted(rare, key=lambda trait: -np.nanmin(trait.gaps))
 
 
 def likeness(pool: Pool, patient: Patient, found: pd.DataFrame) -> pd.DataFrame:

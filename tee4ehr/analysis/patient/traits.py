@@ -56,7 +56,7 @@ class Trait:
 
 def recorded_traits(pool: Pool, patient: Patient, found: pd.DataFrame, stays: Stays) -> list[Trait]:
     order = np.searchsorted(stays.rows, found["row"])
-    return [*_ordering(pool, patient, stays, order), *_values(pool, patient, stays, order)]
+    return [*_ordering(pool, patient, stays, order), *value_traits(pool, patient, stays, order)]
 
 
 def _ordering(pool: Pool, patient: Patient, stays: Stays, order: np.ndarray) -> list[Trait]:
@@ -80,7 +80,7 @@ def _orders(events: Events, stays: int, labs: list[Variable]) -> pd.DataFrame:
     return fired.groupby(events.stay).sum().reindex(range(stays), fill_value=0).astype(int)
 
 
-def _values(pool: Pool, patient: Patient, stays: Stays, order: np.ndarray) -> list[Trait]:
+def value_traits(pool: Pool, patient: Patient, stays: Stays, order: np.ndarray) -> list[Trait]:
     """A vital that is no longer being measured is not compared."""
     model, hour = pool.model, pool.hour
     own = latest_values(model, patient, patient.stay, hour).assign(stay=-1)

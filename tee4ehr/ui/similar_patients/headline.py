@@ -1,10 +1,12 @@
 """Above the tabs: who the patient is, what happened to those like them, and the model's risk."""
 
+import numpy as np
 import streamlit as st
 
-from drift.text import count
+from drift.text import count, some
 from tee4ehr.analysis.patient.answer import Answer, answer
-from tee4ehr.analysis.patient.summary import static_facts
+from tee4ehr.analysis.patient.likeness import unmatched_values
+from tee4ehr.analysis.patient.summary import amount, static_facts, with_unit
 from tee4ehr.analysis.words import two_places
 from tee4ehr.api.study import Study
 from tee4ehr.training.minimum_events import too_few
@@ -43,6 +45,8 @@ def what_happened(study: Study, question: Question) -> Answer | None:
     stay = question.words.stay
     if question.empty:
         when = "" if question.hour is None else f" by hour {question.hour:g}"
+        if question.future and question.patient.empty(question.results.model, None):
+            when = " at every hour"
         st.warning(
             f"**This record is empty{when}:** the model has nothing to read, so there is no risk and no match."
         )
@@ -64,6 +68,7 @@ def what_happened(study: Study, question: Question) -> Answer | None:
 
 def verdict(found: Answer) -> None:
     """How far to lean on the answer, in a line."""
+    _unmatched(found)
     if (ready := trust_in(found)) is None:
         return
     if (checked := ready[0]) is None:
@@ -76,10 +81,22 @@ def verdict(found: Answer) -> None:
         st.caption(too_few("the held-out patients"))
     elif checked.auroc is not None:
         caveat(
-            f"Such answers had an AUROC of {checked.auroc:.2f} on {checked.scored.known:,} held-out patients.",
-            "0.5 is chance, and 1 tells the outcomes apart perfectly. The same search, with the same filters, was "
-            "made for patients that the model never saw. There is more under **Research**.",
+            f"Such answers had the risks in the right order for {checked.auroc:.0%} of pairs of held-out patients.",
+            "A pair is one patient with the outcome and one without, so this is the AUROC, and 50% is chance. The "
+            f"same search, with the same filters, was made for {checked.scored.known:,} patients with a known "
+            "outcome that the model never saw. There is more under **Research**.",
         )
+
+
+def _unmatched(found: Answer) -> None:
+    if not (unmatched := unmatched_values(found)):
+        return
+    first, *others = unmatched
+    theirs = " to ".join(dict.fromkeys(amount(end(first.values[1:])) for end in (np.nanmin, np.nanmax)))
+    line = f"{first.name} is {with_unit(first.text(0), first.unit)}, against their {theirs}."
+    if others:
+        line += f" Also {some([each.name for each in others], 3)}."
+    st.markdown(f":orange[**Unlike every neighbor:**] {literal(line)}")
 
 
 def _outcomes(question: Question, found: Answer) -> None:
@@ -96,11 +113,12 @@ def _outcomes(question: Question, found: Answer) -> None:
     st.header(f"{near.positive} of {count(near.known, similar)} {label}", anchor=False)
     then = "" if question.hour is None else f" there at hour {question.hour:g}"
     unknown = len(found.found) - near.known
+    more = f"; unknown for {unknown} more" * bool(unknown)
+    known = " with a known outcome" * (everyone.known < len(found.others))
+    unfiltered = ", unfiltered," * bool(found.search.same or found.search.where)
     st.markdown(
-        f"**{near.positive / near.known:.0%}** (95% interval {span(near)}), against "
-        f"{everyone.positive / everyone.known:.0%} of all {everyone.known:,}{then}."
-        + f" Unknown for {unknown} more."
-        * bool(unknown)
+        f"**{near.positive / near.known:.0%}** (95% interval {span(near)}{more}), against{unfiltered} "
+        f"{everyone.positive / everyone.known:.0%} of all {everyone.known:,}{known}{then}."
     )
 
 

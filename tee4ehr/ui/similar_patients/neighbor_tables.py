@@ -28,7 +28,8 @@ def listed(found: Answer) -> pd.DataFrame:
     table[words.patient.capitalize()] = near["patient_id"]
     for fact, name in demographics(cohort).items():
         unit = cohort.settings.columns[name].unit if name in cohort.settings.columns else ""
-        table[fact.capitalize() + f" ({unit})" * bool(unit)] = [_fact(each) for each in near[fact]]
+        title = capitalised(cohort.settings.column_title(name) if fact == "unit" else fact)
+        table[title + f" ({unit})" * bool(unit)] = [_fact(each) for each in near[fact]]
     if has_outcomes(cohort):
         table[capitalised(cohort.settings.outcome_label)] = list(
             map(outcome_text, near["outcome"], near["outcome_hour"])

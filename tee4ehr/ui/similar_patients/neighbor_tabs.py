@@ -53,9 +53,13 @@ def their_course(question: Question, found: Answer) -> None:
             )
     if chosen:
         course = trajectories(found, chosen)
+    other = None if neighbor is None else Patient.at(cohort, int(found.found["row"].iloc[neighbor]))
+    if other is not None:
+        facts = facts_line(f"Neighbor {other.id}", static_facts(other))
+        st.markdown(f"{facts} · {how_it_ended(other)} Their latest values are below.")
     st.plotly_chart(course_figure(course, question.future, neighbor), key="course", config=toolbar("course"))
-    if neighbor is not None:
-        _beside(question, Patient.at(cohort, int(found.found["row"].iloc[neighbor])))
+    if other is not None:
+        _beside(question, other)
     csv_button(course.table, "course")
 
 
@@ -148,7 +152,6 @@ def _choose_neighbor(found: Answer) -> int | None:
 
 def _beside(question: Question, other: Patient) -> None:
     model, own = question.results.model, f"This {question.words.patient}"
-    st.markdown(f"{facts_line(f'Neighbor {other.id}', static_facts(other))}  \n{how_it_ended(other)}")
     st.button("Find those like this neighbor", on_click=open_stay, args=(other.cohort, other.row))
     ours, theirs = (readings(model, each, question.hour) for each in (question.patient, other))
     both = ours.merge(theirs, "outer", ["vital", "name", "unit"]).sort_values(

@@ -44,16 +44,11 @@ def _at_a_glance(question: Question, values: pd.DataFrame) -> None:
     if values.empty:
         st.info("No value was known by this hour.")
         return
-    st.markdown(
-        "**Latest values,** the most unusual first",
-        help="Vitals, then labs. An old one says its hour. An arrow marks the highest or lowest 5% of the values "
-        "that the model was trained on.",
-    )
     shown = at_a_glance(values, question.patient.last_hour if question.hour is None else question.hour)
-    blocks = (
-        "".join(_reading(row) for _, row in part.iterrows()) for _, part in shown.groupby("vital", sort=False)
-    )
-    st.html("".join(f'<div style="{BLOCK}">{block}</div>' for block in blocks))
+    for vital, part in shown.groupby("vital", sort=False):
+        title = f"<b>Latest {'vitals' if vital else 'labs'},</b> the rarest first"
+        st.html(f'<div style="{BLOCK}">{title}{"".join(_reading(row) for _, row in part.iterrows())}</div>')
+    st.caption("An arrow marks the highest or lowest 5% among these patients, which may still be normal.")
 
 
 def _reading(row: pd.Series) -> str:
@@ -92,6 +87,7 @@ def _risk(question: Question) -> None:
 
         course, moved = of_patient(question, risk_course), of_patient(question, movers)
     hour = course["hour"].iloc[-1] if question.hour is None else question.hour
+    course = course[[not question.patient.empty(question.results.model, each) for each in course["hour"]]]
     st.markdown("**The risk by hour**")
     figure = risk_figure(course if question.future else course[course["hour"] <= hour], hour, question.words)
     st.plotly_chart(figure, key="risk", config=toolbar("risk"))
@@ -102,8 +98,9 @@ def _risk(question: Question) -> None:
     ]
     with st.container(gap="xxsmall"):
         caveat(
-            "What moved it most, in points",
-            "The risk with these observations, less the risk without. That describes the model, and no cause. In a "
+            "Points added or taken off, against leaving each out",
+            "The risk with these observations, less the risk without. That describes the model, and no cause. A "
+            "value that lasts can be missed, since its other readings stand in for those left out. In a "
             "very long stay, only the variables that were observed most are tried.",
         )
         st.markdown("  \n".join(lines))

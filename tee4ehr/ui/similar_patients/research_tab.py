@@ -79,7 +79,8 @@ def _can_i_trust_it(found: Answer) -> None:
         sure = f" (95% interval {ends[0]:.2f} to {ends[1]:.2f})" if ends else ""
         own = f" The model's own risk has {checked.model_auroc:.2f}." if checked.model_auroc else ""
         lines.append(
-            f"- Their neighbors' outcomes foretold their own with an **AUROC of {checked.auroc:.2f}**{sure}.{own}"
+            f"- For the {checked.scored.known:,} with a known outcome, the neighbors' outcomes foretold it with an "
+            f"**AUROC of {checked.auroc:.2f}**{sure}.{own}"
         )
     elif checked.too_few:
         lines.append(f"- {too_few('them')}")
