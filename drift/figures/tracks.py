@@ -58,8 +58,9 @@ class Track:
 
     @property
     def extent(self) -> tuple[float, float] | None:
-        """Bars start at zero, and so does a line that comes near it."""
-        values = np.concatenate([each.values for each in self.series])
+        """Bars start at zero, and so does a line that comes near it. The intervals of the points fit in."""
+        ends = [end[~np.isnan(each.values)] for each in self.series for end in each.interval or ()]
+        values = np.concatenate([*(each.values for each in self.series), *ends])
         if np.isnan(values).all():
             return None
         low, high = float(np.nanmin(values)), float(np.nanmax(values))
@@ -168,7 +169,7 @@ def _evidence(finding: Finding, evidence: Evidence) -> list[Series]:
     if isinstance(detail, details.AdjustedRate):
         expected = _numbers("expected", evidence.fitted, _percent)
         return [_shares("observed", counts, totals), expected.only(np.greater_equal(totals, FEWEST))]
-    return [_shares("share blank" if finding.kind == "missingness" else "share", counts, totals)]
+    return [_shares("share of rows" if finding.kind == "missingness" else "share", counts, totals)]
 
 
 def _model(result: Analysis, *, calibration: bool) -> list[Series]:

@@ -161,7 +161,7 @@ def verdict_on(card: ModelMetadata, gain: Gain | None) -> str:
     elif gain.auroc.high < 0:
         verdict = f"On these stays, the baseline of boosted trees outperforms the {blend}."
     else:
-        verdict = f"These stays can't tell the {blend} from the baseline of boosted trees."
+        verdict = f"On these stays, neither the {blend} nor the baseline of boosted trees is clearly better."
     return f"{verdict} The model minus the trees: AUROC {gain.auroc.text('+.3f')}, AUPRC {gain.auprc.text('+.3f')}."
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from tee4ehr.analysis.grouping import combined, complement, from_conditions, loops
@@ -45,6 +46,15 @@ def test_an_area_is_named_after_its_planted_order_and_a_shuffled_map_has_no_name
     assert named_areas(replace(results, maps={"tsne": shuffled}), "tsne") == []
 
 
+@pytest.mark.parametrize(("orders", "named"), [(4, False), (6, True)])
+def test_a_lab_names_an_area_only_where_it_is_ordered_far_more_often(results, monkeypatch, orders, named):
+    monkeypatch.setattr(type(results), "hours", np.full(len(results.embeddings.rows), 48.0))
+    counts = np.full_like(results.embeddings.counts, 3)
+    counts[areas(results.maps["tsne"]) == 0, 0] = orders
+    found = named_areas(replace(results, embeddings=replace(results.embeddings, counts=counts)), "tsne")
+    assert any(group.name.startswith("Frequent") for group in found) == named
+
+
 def test_a_loop_comes_back_from_its_text_and_other_text_is_no_loop():
     angle, places = np.linspace(0, 6.28, 2000), np.random.default_rng(0).uniform(-40, 40, (2000, 2))
     drawn = [
@@ -69,7 +79,14 @@ def test_a_profile_equals_a_plain_calculation(results, means):
         f"{stays['outcome'][side].mean():.1%}" for side in (cardiac, ~cardiac)
     )
     assert who["Age (years), mean"].ours == f"{stays['age'][cardiac].mean():.1f}"
-    assert found["Values"][0].name == found["Orders a day"][0].name == "Troponin T"
+    values, line = Values.read(results, read=means), found["Values, mean"][0]
+    each = pd.Series(values.means[:, [one.title for one in values.variables].index(line.name)])
+    ours, theirs = (each.clip(*each.quantile([0.01, 0.99]))[side.to_numpy()] for side in (cardiac, ~cardiac))
+    assert float(line.ours.replace(",", "")) == pytest.approx(ours.mean(), rel=0.02)
+    assert line.smd == pytest.approx(
+        (ours.mean() - theirs.mean()) / np.sqrt((ours.var() + theirs.var()) / 2), rel=0.01
+    )
+    assert line.name == found["Orders a day"][0].name == "Troponin T"
     assert profile(results, None, Subgroup("All", results.embeddings.rows)) == {}
 
 

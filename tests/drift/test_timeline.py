@@ -8,7 +8,7 @@ import pytest
 from markupsafe import escape
 
 import drift
-from drift.figures.tracks import tracks
+from drift.figures.tracks import Series, Track, tracks
 from drift.report import report_html
 from drift.report.timeline import timeline_html
 
@@ -78,3 +78,9 @@ def test_without_a_finding_it_has_the_volume_the_outcome_and_the_summary(steady)
     result = drift.analyse(steady(), time="year", outcome="died=yes", steps=2)
     assert not result.lanes and len(result.figure().data) == 2
     assert all(escape(sentence) in timeline_html(result) for sentence in result.summary)
+
+
+def test_a_tracks_scale_holds_the_intervals_of_the_points_that_it_draws():
+    interval = np.array([0.1, 0.0]), np.array([0.24, 0.9])
+    series = Series("share", np.array([0.16, np.nan]), ["16%", ""], interval=interval)
+    assert Track("Died", (series,), "red", bars=False).extent == (0, 0.24)

@@ -22,6 +22,8 @@ CLEAR = 0.5
 """The standardised difference from which something may name an area."""
 BY_CHANCE = 4.0
 """A difference must also be this many standard errors to name an area."""
+MORE_OFTEN = 1.5
+"""A lab names an area only if it is ordered this many times as often there as elsewhere, or the reverse."""
 NEAR = 0.25
 """As a share of the map's width and height."""
 
@@ -31,12 +33,12 @@ def named_areas(results: Prepared, method: str) -> list[Subgroup]:
     rows, area = results.embeddings.rows, areas(results.maps[method])
     sizes, offers = np.bincount(area), []
     large = sizes >= max(RARE, SMALLEST * len(rows))
-    for higher, lower, values, having in _features(results):
+    for higher, lower, values, having, apart in _features(results, area):
         smd, counted = _against_the_rest(values, area)
         common = np.bincount(area, having) >= sizes / 2
         # What an area has tells more than what it lacks.
         worth = np.where(smd > 0, smd * common, -smd / 2 * bool(lower))
-        clear = large & (worth >= CLEAR) & (np.abs(smd) * np.sqrt(counted) >= BY_CHANCE)
+        clear = large & apart & (worth >= CLEAR) & (np.abs(smd) * np.sqrt(counted) >= BY_CHANCE)
         offers += [(worth[each], each, higher if smd[each] > 0 else lower) for each in np.flatnonzero(clear)]
     names: dict[int, str] = {}
     for _, each, name in sorted(offers, reverse=True):
@@ -71,20 +73,29 @@ def label_spot(places: np.ndarray, member: np.ndarray) -> tuple[np.ndarray, bool
     return spot, bool(np.median(distance) <= NEAR)
 
 
-def _features(results: Prepared) -> Iterator[tuple[str, str, np.ndarray, np.ndarray]]:
-    """The words for more and for less of it, each stay's amount, and whether a stay has it at all."""
+def _features(
+    results: Prepared, area: np.ndarray
+) -> Iterator[tuple[str, str, np.ndarray, np.ndarray, np.ndarray | bool]]:
+    """The words for more and for less of it, each stay's amount, whether it has any, and the areas that it may name."""
     cohort, embedded, hours = results.cohort, results.embeddings, results.hours
     hours = np.where(hours > 0, hours, np.nan)
     for lab, counts in zip(cohort.labs, embedded.counts.T, strict=True):
         if np.count_nonzero(counts) >= SMALLEST * len(counts) / 2:
             more, less = (LabDifference(lab.title, often).label for often in (True, False))
-            yield more, less, np.sqrt(counts / hours), counts > 0
+            yield more, less, np.sqrt(counts / hours), counts > 0, _times_apart(counts / hours, area)
     for name, level, kind, values in table_one_rows(cohort, columns=admission_columns(cohort)):
         title, values = column_title(cohort, name), values[embedded.rows]
         if kind != "share":
-            yield f"higher {title}", f"lower {title}", values, np.isfinite(values)
+            yield f"higher {title}", f"lower {title}", values, np.isfinite(values), True
         elif level not in (MISSING, OTHER):
-            yield f"{title}: {level}", "", values, values > 0
+            yield f"{title}: {level}", "", values, values > 0, True
+
+
+def _times_apart(rates: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """Where orders are regular, one that falls just inside the window is many standard deviations, and no habit."""
+    total, stays = np.bincount(area, np.nan_to_num(rates)), np.bincount(area, np.isfinite(rates))
+    own, rest = total / stays.clip(1), (total.sum() - total) / (stays.sum() - stays).clip(1)
+    return (own >= MORE_OFTEN * rest) | (rest >= MORE_OFTEN * own)
 
 
 def _against_the_rest(values: np.ndarray, area: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from drift.text import capitalised
 from tee4ehr.analysis.demographics import demographics
-from tee4ehr.analysis.grouping.clusters.features import Values
+from tee4ehr.analysis.grouping.clusters.features import EXTREME, Values
 from tee4ehr.analysis.grouping.describing import (
     MISSING,
     NOTABLE,
@@ -50,7 +50,7 @@ def profile(results: Prepared, values: Values, group: Subgroup) -> dict[str, lis
     found = {
         "": _outcome(results, group, rest),
         "Who": trait_lines(traits[~traits["column"].isin(telling)], list(demographics(cohort).values())),
-        "Values": _values(values, group),
+        "Values, mean": _values(values, group),
         orders: _orders(results, group, rest),
     }
     return {heading: lines for heading, lines in found.items() if lines}
@@ -69,13 +69,18 @@ def trait_lines(table: pd.DataFrame, always: Sequence[str] = (), most: int = MOS
     return [
         Line(
             f"{row['trait']}: {row['level']}" if row["level"] else f"{row['trait']}, mean",
-            amount(row["first"], row["kind"]),
-            amount(row["second"], row["kind"]),
+            _figure(row["first"], row["kind"]),
+            _figure(row["second"], row["kind"]),
             row["smd"],
             (row["first_count"], row["second_count"]),
         )
         for row in ranked.head(most).to_dict("records")
     ]
+
+
+def _figure(value: float, kind: str) -> str:
+    """A mean date is given as its month."""
+    return f"{int(value)}-{int(value % 1 * 12) + 1:02}" if kind == "year" else amount(value, kind)
 
 
 def _outcome(results: Prepared, *groups: Subgroup) -> list[Line]:
@@ -90,16 +95,16 @@ def _outcome(results: Prepared, *groups: Subgroup) -> list[Line]:
 
 
 def _values(values: Values, group: Subgroup) -> list[Line]:
-    return [
-        Line(
-            each.variable.title,
-            summary.amount(each.figures[0]),
-            summary.with_unit(summary.amount(each.figures[1]), each.variable.unit),
-            each.smd,
-            each.stays,
-        )
-        for each in values.differences(group.rows)
-    ]
+    """A line's figures and its bar come from the same numbers, whose extremes are drawn in."""
+    member, lines = np.isin(values.rows, group.rows), []
+    for each in values.differences(group.rows):
+        means = values.means[:, values.variables.index(each.variable)]
+        means = np.clip(means, *np.nanquantile(means, [EXTREME, 1 - EXTREME]))
+        ours, theirs = (means[side & np.isfinite(means)] for side in (member, ~member))
+        if abs(smd := standardised_difference(ours, theirs)) >= NOTABLE:
+            others = summary.with_unit(summary.amount(theirs.mean()), each.variable.unit)
+            lines.append(Line(each.variable.title, summary.amount(ours.mean()), others, smd, each.stays))
+    return lines
 
 
 def _orders(results: Prepared, group: Subgroup, rest: Subgroup) -> list[Line]:

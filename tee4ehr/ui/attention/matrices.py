@@ -41,7 +41,8 @@ def _frequency(compared: Comparison) -> None:
     words, mark = compared.words, "a clear difference" if compared.descriptive else "more than chance"
     with st.container(gap="xxsmall"):
         st.markdown(
-            f"**How often does one {words.panel} follow another?** Pairs per {words.stay}. :gray[• {mark}.]",
+            f"**How often does one {words.panel} follow another?** Pairs per {words.stay}. "
+            f":gray[• {mark}. Faded: few {words.patient}s.]",
             help=f"Click a cell for its {words.stay}s. Faded cells rest on under {FEWEST} {words.patient}s.\n\n"
             f"The event frequency matrix C: the number of pairs of an earlier and a later {words.panel}, at any "
             f"distance in time, divided by the number of {words.stay}s. Intervals are 95%, from resampling people.",

@@ -26,7 +26,7 @@ MEASURES = {
         "10nn-ps: how alike the labs of a stay with the outcome and its ten nearest stays are. 1 is the same mix.",
     ),
     "neighbor_auroc": (
-        "Neighbors' AUROC",
+        "AUROC of 50 neighbors",
         "The outcome AUROC of a vote among the 50 nearest training stays. Chance is 0.5.",
     ),
 }

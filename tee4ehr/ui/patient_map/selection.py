@@ -101,8 +101,8 @@ def show(page: Page, results: Prepared, picked: Selections, selected: Selected |
             others = len(results.embeddings.rows) - len(group)
             st.caption(
                 f"**These** vs {count(others, 'other')}",
-                help="Values are the medians of the stays' means, in the hours that the model reads; means, where "
-                "those tie. Values and orders are those that differ most. This describes, and is no test.",
+                help="Values are means over the stays, in the hours that the model reads, with the top and bottom "
+                "1% drawn in. Values and orders are those that differ most. This describes, and is no test.",
                 width="content",
             )
             st.plotly_chart(profile_figure(sections), key="profile", config={"displayModeBar": False})
