@@ -34,7 +34,7 @@ def choose_patient(results: Prepared, place: DeltaGenerator, notices: DeltaGener
     place.text_input(
         f"{words.patient.capitalize()} id",
         key=SEARCH,
-        placeholder="A new patient" if uploaded else patient and patient.id,
+        placeholder="A new patient" if uploaded else getattr(patient, "id", None),
         icon=":material/search:",
         on_change=_search,
         args=(results,),
