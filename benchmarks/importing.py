@@ -69,16 +69,15 @@ def write_tables(rows: int, folder: Path) -> None:
 
 
 def measure(checkout: Path, tables: Path) -> dict[str, float]:
-    home = tables / "workspace"
+    arguments = [str(tables / "labs.csv"), "--patients", str(tables / "stays.csv"), "--window", "24"]
+    return measure_import(checkout, tables / "workspace", arguments)
+
+
+def measure_import(checkout: Path, home: Path, arguments: list[str]) -> dict[str, float]:
+    """Imports into a new workspace at `home`, and deletes that."""
     shutil.rmtree(home, ignore_errors=True)
-    command = [
-        sys.executable,
-        "-c",
-        "from tee4ehr.cli import main; main()",
-        "import",
-        str(tables / "labs.csv"),
-    ]
-    command += ["--patients", str(tables / "stays.csv"), "--name", "large", "--window", "24", "--json"]
+    command = [sys.executable, "-c", "from tee4ehr.cli import main; main()", "import", *arguments]
+    command += ["--name", "large", "--json"]
     environment = os.environ | {"PYTHONPATH": str(checkout), "TEE4EHR_HOME": str(home)}
     with subprocess.Popen(command, cwd=checkout, env=environment, stdout=subprocess.PIPE) as process:
         printed = process.stdout.read()
