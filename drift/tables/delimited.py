@@ -105,7 +105,7 @@ def _grids(
                 if end >= stop or len(rows) * widest > 2 * limits.BATCH_CELLS:
                     break
             limits.check_columns(name, widest)
-            grid = pd.DataFrame([[*row, *[""] * (widest - len(row))] for row in rows], dtype="str")
+            grid = pd.DataFrame([[*row, *[None] * (widest - len(row))] for row in rows], dtype="str")
         text = text[end:]
         yield grid.set_axis(range(done + 1, done + 1 + len(grid)))
         done += len(grid)

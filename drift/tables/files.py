@@ -103,14 +103,18 @@ def is_parquet(source: Path | BinaryIO) -> bool:
     return source.read(len(PARQUET_MARK)) == PARQUET_MARK
 
 
-def _parquet(source: BinaryIO, name: str) -> Iterator[pd.DataFrame]:
-    file, done = pq.ParquetFile(source, pre_buffer=False), 0
-    columns = file.metadata.num_columns
-    limits.check_columns(name, columns)
+def checked_parquet(source: BinaryIO, name: str) -> pq.ParquetFile:
+    file = pq.ParquetFile(source, pre_buffer=False)
+    limits.check_columns(name, file.metadata.num_columns)
     limits.check(name, file.metadata.num_rows, limits.MAX_ROWS, "{count} rows", "Split it")
     groups = (file.metadata.row_group(group) for group in range(file.num_row_groups))
     limits.check_expansion(name, sum(group.total_byte_size for group in groups), source.seek(0, io.SEEK_END))
-    for batch in file.iter_batches(limits.BATCH_CELLS // max(columns, 1)):
+    return file
+
+
+def _parquet(source: BinaryIO, name: str) -> Iterator[pd.DataFrame]:
+    file, done = checked_parquet(source, name), 0
+    for batch in file.iter_batches(limits.BATCH_CELLS // max(file.metadata.num_columns, 1)):
         # Beside a blank, whole numbers would become floats, and long ids would lose digits.
         blanks = any(column.null_count and column.type in LONG_INTEGERS for column in batch.columns)
         table = batch.to_pandas(types_mapper=LONG_INTEGERS.get if blanks else None)
@@ -132,13 +136,19 @@ SUFFIXES = (".csv", ".tsv", ".txt", *OPENERS, *sorted(WORKBOOKS | PARQUET))
 """What a file picker should offer."""
 
 
-def _delimited(
-    source: BinaryIO, name: Path, encoding: str | None, blanks: Collection[str], skipped: Skipped
-) -> Iterator[pd.DataFrame]:
+def text_of(source: BinaryIO, name: Path, encoding: str | None, skipped: Skipped) -> Iterator[str]:
+    """The file's text in blocks, unpacked and decoded."""
+
     def opened() -> BinaryIO:
         source.seek(0)
         unpacked = OPENERS.get(name.suffix.lower(), lambda plain: plain)(source)
         return io.BufferedReader(limits.Metered(unpacked, source, name.name))
 
-    if found := read_text(decode(opened, name.name, encoding, skipped), name.name, skipped):
+    return decode(opened, name.name, encoding, skipped)
+
+
+def _delimited(
+    source: BinaryIO, name: Path, encoding: str | None, blanks: Collection[str], skipped: Skipped
+) -> Iterator[pd.DataFrame]:
+    if found := read_text(text_of(source, name, encoding, skipped), name.name, skipped):
         yield from read_body(*found, blanks, skipped, ragged=True)

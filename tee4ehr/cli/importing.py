@@ -135,6 +135,10 @@ def import_command(
     stays: Annotated[
         str | None, _option("admissions|icu", "MIMIC-IV and MEDS: what one stay is.", "Formats")
     ] = None,
+    visits: Annotated[
+        str | None,
+        _option("KIND,...|all", "The kinds of visit that count as stays, by name or code.", "Formats"),
+    ] = None,
     labels: Annotated[
         Path | None, _option("PATH", "MEDS: a task's label file, or its folder.", "Formats")
     ] = None,
@@ -179,6 +183,7 @@ def import_command(
             "min_stays": min_stays,
             "protocol": protocol,
             "stays": stays,
+            "visits": _names(visits),
             "labels": labels,
         }
         options, workspace = saved.changed(**given), tee4ehr.open()
@@ -208,6 +213,7 @@ def imported(cohort: "Cohort") -> tuple[dict[str, Any], list[str]]:
         include={"patients", "observations", "events", "outcome_rate", "dropped", "notes", "settled"}
     )
     result |= {"cohort": cohort.name, "cautions": cautions(cohort), "inputs": cohort.settings.inputs}
+    result["visits"] = [each.model_dump() for each in cohort.manifest.visits]
     result["concepts"] = cohort.settings.concepts
     return result, [f"The cohort '{cohort.name}' has {_size(result)}.", *summary(cohort), *_remarks(result)]
 

@@ -59,11 +59,13 @@ class Column(Frozen):
     """Whether it is, or words, the imported outcome."""
     identifies: bool = Field(default=False, exclude_if=not_)
     """Whether it identifies people, and is stored because the user asked for that."""
+    score: bool = Field(default=False, exclude_if=not_)
+    """Whether it is another's prediction, such as APACHE's, that a model is compared with."""
 
     @property
     def is_cleared(self) -> bool:
         """Whether it may be stored without a look at its cells."""
-        return bool(self.codes or self.identifies or self.tells_outcome)
+        return bool(self.codes or self.identifies or self.tells_outcome or self.score)
 
     @property
     def diagnoses(self) -> bool:
@@ -73,6 +75,8 @@ class Column(Frozen):
     def _keep_diagnoses_out(self) -> Self:
         if self.input and self.diagnoses:
             raise ValueError("Diagnoses are known only at discharge, so no model may read them")
+        if self.input and self.score:
+            raise ValueError("A score is there to be compared with, so no model may read it")
         return self
 
 
@@ -114,6 +118,14 @@ class Settings(Frozen):
         return (column.label or name) + (f" ({column.unit})" if column.unit else "")
 
 
+class VisitKind(Frozen):
+    """How many of the files' visits are of a kind, and how many of those count as stays."""
+
+    kind: str
+    visits: int
+    stays: int
+
+
 class Manifest(Frozen):
     """`cohort.json`: the settings, and what was counted as the stays were written."""
 
@@ -127,6 +139,7 @@ class Manifest(Frozen):
     dropped: dict[str, int]
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    visits: tuple[VisitKind, ...] = Field(default=(), exclude_if=not_)
     merge: float = 0.0
     settled: dict[str, Any] = Field(default_factory=dict)
     reader: str | None = None

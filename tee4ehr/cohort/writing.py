@@ -26,7 +26,7 @@ from tee4ehr.cohort.part import (
     START,
     count_rows,
 )
-from tee4ehr.cohort.settings import Manifest, Settings
+from tee4ehr.cohort.settings import Manifest, Settings, VisitKind
 from tee4ehr.cohort.sorting import ROW, SCHEMA, sorted_tables
 
 ROW_GROUP = 65_536
@@ -67,6 +67,7 @@ class Draft:
     """Variables that the user named as inputs, however much they tell of the outcome."""
     units: dict[str, str] = field(default_factory=dict)
     """How each variable's unit was settled. It is shown in the preview, and not stored."""
+    visits: tuple[VisitKind, ...] = ()
     reader: str | None = None
     mapping: dict[str, Any] | None = None
     zoned: bool | None = None
@@ -94,6 +95,7 @@ def write_cohort(draft: Draft, folder: Path) -> Cohort:
         dropped={reason: rows for reason, rows in draft.dropped.items() if rows},
         notes=tuple(draft.notes),
         cautions=tuple(draft.cautions),
+        visits=draft.visits,
         merge=draft.merge,
         settled=draft.settled,
         reader=draft.reader,

@@ -45,7 +45,7 @@ class ImportOptions(Frozen):
     units: dict[str, str] = Field(default_factory=dict)
     """A variable's unit, where the files state none."""
     carried: tuple[str, ...] = ()
-    """The variables that a saved mapping names in `convert`, `concepts` and `units`. Later files may lack them."""
+    """What a saved mapping names in `convert`, `concepts`, `units` and `visits`. Later files may lack them."""
     time_format: str | None = None
     date_order: Literal["day-first", "month-first", "year-first"] | None = None
     """As earlier files had it. It settles dates that fit several orders."""
@@ -82,6 +82,8 @@ class ImportOptions(Frozen):
     protocol: str | None = None
     stays: Literal["admissions", "icu"] | None = None
     """What one stay is, in MIMIC-IV and MEDS."""
+    visits: tuple[str, ...] | None = None
+    """The kinds of visit that count as stays, each by its name or its code, or `all`."""
     labels: Path | None = None
     """A MEDS task's label file, or its folder."""
 
@@ -104,7 +106,7 @@ class ImportOptions(Frozen):
             ) from error
         words = options.outcome_words | dict.fromkeys(options.outcome_values, "yes")  # A month may lack some.
         changes = dict.fromkeys(FILES) | {"outcome_values": (), "outcome_words": words}
-        changes["carried"] = (*options.convert, *options.concepts, *options.units)
+        changes["carried"] = (*options.convert, *options.concepts, *options.units, *(options.visits or ()))
         if options.window is None and options.map and options.inputs is not None:
             changes["window"] = "none"  # Format 1 saved a table's mapping without one.
         return options.model_copy(update=changes)

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from drift.errors import InputError
-from tee4ehr.readers.tables.cells import as_ids
+from tee4ehr.readers.ids import as_ids
 
 
 def test_ids_that_went_through_numbers_come_back_whole():

@@ -34,6 +34,8 @@ class Preview:
     settled: dict[str, Any]
     """The options that the reader chose itself."""
     simulated: bool
+    visits: list[dict[str, Any]]
+    """Each `kind` of visit, how many `visits` there are of it, and how many of them count as `stays`."""
     variables: pd.DataFrame
     """`name`, `label`, `concept`, `unit`, `unit_is` (how it was settled), `event`, `rows`, `stays`, `lowest`,
     `median` and `highest`."""
@@ -81,6 +83,7 @@ def preview(
             proposed_merge=draft.proposed_merge,
             settled=draft.settled,
             simulated=cohort.settings.simulated,
+            visits=[each.model_dump() for each in draft.visits],
             variables=_variables(cohort, draft, scratch),
             concepts=cohort.settings.concepts,
             columns=_columns(cohort, draft),

@@ -12,7 +12,7 @@ from tee4ehr.cohort.appending import joined, unchanged
 from tee4ehr.readers import DEFAULTS, ImportOptions, read, reader_for
 from tee4ehr.workspace.store import Workspace
 
-SETTLED = ("window", "events", "inputs", "merge", "outcome_label", "protocol", "stays")
+SETTLED = ("window", "events", "inputs", "merge", "outcome_label", "protocol", "stays", "visits")
 """The options that must be the same for all stays of the records."""
 
 

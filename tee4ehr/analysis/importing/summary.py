@@ -7,6 +7,7 @@ import pandas as pd
 
 from drift.text import some
 from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.settings import VisitKind
 from tee4ehr.readers.assembly.variables import without_unit
 from tee4ehr.training.minimum_events import FEWEST
 
@@ -19,7 +20,7 @@ CLUSTERS_APART = 5
 
 
 def summary(cohort: Cohort) -> list[str]:
-    stays, settings, lines = cohort.patients, cohort.settings, []
+    stays, settings, lines = cohort.patients, cohort.settings, _visits(cohort.manifest.visits)
     outcomes, window = stays["outcome"], settings.window
     if known := outcomes.count():
         lines.append(f"{outcomes.sum():,.0f} of {known:,} ({outcomes.mean():.1%}) {settings.outcome_label}.")
@@ -43,6 +44,16 @@ def summary(cohort: Cohort) -> list[str]:
         *lines,
         f"Models read {reads}, and these patient columns: {', '.join(settings.inputs) or 'none'}.",
     ]
+
+
+def _visits(kinds: tuple[VisitKind, ...]) -> list[str]:
+    said = {
+        "Visits that count as stays": [f"{each.kind}: {each.stays:,}" for each in kinds if each.stays],
+        "Visits that don't": [
+            f"{each.kind}: {each.visits - each.stays:,}" for each in kinds if each.visits > each.stays
+        ],
+    }
+    return [f"{what}, by kind: {some(counts, 20)}." for what, counts in said.items() if counts]
 
 
 def cautions(cohort: Cohort) -> list[str]:

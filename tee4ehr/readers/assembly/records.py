@@ -1,6 +1,7 @@
 """Where a reader puts its raw records, and the account of what became of them."""
 
 import glob
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from tee4ehr.cohort.database import connect
+from tee4ehr.cohort.settings import VisitKind
 
 EXAMPLES = 3
 UNMET, VOIDED = "does not meet the conditions", "voided, cancelled or entered in error"
@@ -43,6 +45,8 @@ class Ledger:
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     units: dict[str, str] = field(default_factory=dict)
+    visits: tuple[VisitKind, ...] = ()
+    zoned: bool | None = None
 
     def drop(self, database: DuckDBPyConnection, query: str) -> None:
         """Counts the query's rows, which have `problem`, `rows`, `line`, `who`, `time`, `variable` and `value`."""
@@ -101,6 +105,17 @@ class RawRecords:
             self.database.read_parquet(files, hive_partitioning=False).create_view("parts")
             self.database.execute("CREATE OR REPLACE VIEW records AS FROM inserted UNION ALL FROM parts")
         self._parts += 1
+
+    def stage(self, name: str, schema: pa.Schema, batches: Iterable[pa.Table]) -> None:
+        """Keeps a source's table for the reader's queries."""
+        if self._scratch is None:
+            self.database.from_arrow(pa.concat_tables([schema.empty_table(), *batches])).create(name)
+            return
+        file = self._scratch / f"staged-{name}.parquet"
+        with pq.ParquetWriter(file, schema, write_statistics=False) as writer:
+            for batch in batches:
+                writer.write_table(batch)
+        self.database.read_parquet(glob.escape(str(file)), hive_partitioning=False).create_view(name)
 
     def add_query(self, query: str, parameters: object = None) -> None:
         self.database.execute(f"INSERT INTO inserted BY NAME {query}", parameters)

@@ -20,11 +20,11 @@ from tee4ehr.readers.assembly.linking import LEFT_OUT, TOO_EARLY
 from tee4ehr.readers.assembly.records import Ledger, single
 from tee4ehr.readers.assembly.stored import stored_spans
 from tee4ehr.readers.assembly.variables import LEFT_BY_CHOICE
+from tee4ehr.readers.ids import as_ids
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.protocol import Reader, Reading
 from tee4ehr.readers.tables import exported, looks
 from tee4ehr.readers.tables.admissions import are_made, with_stay_ids
-from tee4ehr.readers.tables.cells import as_ids
 from tee4ehr.readers.tables.facts import with_facts
 from tee4ehr.readers.tables.layout import Layout, check, lay_out, tables_in
 from tee4ehr.readers.tables.observations import ONE_STAY, add_observations

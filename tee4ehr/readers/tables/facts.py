@@ -14,9 +14,9 @@ from drift.tables.placeholders import placeholders
 from drift.text import some
 from tee4ehr.cohort import Column, Draft, Records
 from tee4ehr.readers.identifying import opaque_persons
+from tee4ehr.readers.ids import as_ids
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.tables import leakage
-from tee4ehr.readers.tables.cells import as_ids
 from tee4ehr.readers.tables.layout import Layout
 from tee4ehr.readers.tables.outcome_words import are_plain, place_words
 from tee4ehr.readers.tables.patients import AS_WORDED, TAKEN

@@ -13,7 +13,7 @@ from drift.tables.clocks import Clock
 from drift.tables.results import Results
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import NO_VALUES, UNMET, VOIDED
-from tee4ehr.readers.tables.cells import as_ids
+from tee4ehr.readers.ids import as_ids
 from tee4ehr.readers.tables.roles import IDS, OF_STAYS
 from tee4ehr.readers.tables.second_results import filled
 from tee4ehr.readers.tables.selection import Conditions, are_voided

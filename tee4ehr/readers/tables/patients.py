@@ -6,8 +6,8 @@ from drift.errors import InputError, Option
 from drift.tables import as_text
 from drift.tables.clocks import Clock
 from tee4ehr.cohort.part import HIDDEN
+from tee4ehr.readers.ids import as_ids
 from tee4ehr.readers.options import ImportOptions
-from tee4ehr.readers.tables.cells import as_ids
 from tee4ehr.readers.tables.outcome_words import outcomes
 from tee4ehr.readers.tables.roles import NAMES
 from tee4ehr.readers.tables.table import Table

@@ -10,8 +10,8 @@ from drift.tables.daytimes import are_daytimes
 from drift.tables.identifiers import are_packed_dates
 from drift.tables.meanings import BIRTH, DEATH, plain
 from drift.text import some
+from tee4ehr.readers.ids import as_ids
 from tee4ehr.readers.tables import looks
-from tee4ehr.readers.tables.cells import as_ids
 from tee4ehr.readers.tables.pairs import find_pairs
 from tee4ehr.readers.tables.roles import EITHER_ID, IDS, PATIENTS, TIMES, Roles, bare, propose_roles
 from tee4ehr.readers.tables.table import Table

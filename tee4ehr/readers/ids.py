@@ -8,7 +8,7 @@ import pandas as pd
 from drift.errors import InputError
 from drift.tables import as_text
 
-SCIENTIFIC = r"\d([.,]\d+[eE]\+?|[eE]\+)\d\d?"
+SCIENTIFIC = r"-?\d([.,]\d+[eE]\+?|[eE]\+)\d\d?"
 
 
 def as_ids(column: pd.Series) -> pd.Series:
@@ -17,7 +17,7 @@ def as_ids(column: pd.Series) -> pd.Series:
         exact = 2.0 ** (np.finfo(getattr(column.dtype, "numpy_dtype", column.dtype)).nmant + 1)
         _refuse(column[column.abs() >= exact])
     position, distinct = pd.factorize(as_text(column))
-    text = pd.Series(distinct, dtype="str").str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True)
+    text = pd.Series(distinct, dtype="str").str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True)
     if (short := text.str.fullmatch(SCIENTIFIC)).any():
         whole = text[short].map(_in_full)
         _refuse(column[np.isin(position, whole.index[whole.isna()])])
