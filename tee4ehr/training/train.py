@@ -23,8 +23,8 @@ from tee4ehr.training.models.trees import Trees, training_table
 from tee4ehr.training.models.wording import kept_cautions, kept_conditions
 from tee4ehr.training.options import Options
 from tee4ehr.training.recognition.roster import roster_of
-from tee4ehr.training.threads import in_background
 from tee4ehr.workspace import Workspace
+from tee4ehr.workspace.threads import in_background
 
 SCALED_ON = 40_000
 """Training stays that are enough to centre and scale the embedding."""

@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 import torch
 
-from tee4ehr.training import threads
 from tee4ehr.training.loop.step import Lesson, step, total_loss
 from tee4ehr.training.options import Options
 from tee4ehr.training.recipes import Recipe
 from tee4ehr.training.train import train
-from tee4ehr.workspace import Workspace
+from tee4ehr.workspace import Workspace, threads
 from tests.made_up import random_draft, stored, untrained, whole_batch
 
 

@@ -25,7 +25,7 @@ from tee4ehr.analysis.grouping.subgroups import Subgroup, doubt_notes
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.words import Words, words_for
 from tee4ehr.cohort import Cohort
-from tee4ehr.training.threads import in_background
+from tee4ehr.workspace.threads import in_background
 
 DESCRIPTIVE = (
     "A group that was picked on the map, by risk or by its orders differs from others by construction, "

@@ -16,7 +16,7 @@ from tee4ehr.analysis.comparison.resampling import FEWEST, Contrast, contrast
 from tee4ehr.analysis.comparison.sides import Sides
 from tee4ehr.analysis.grouping.subgroups import Subgroup
 from tee4ehr.cohort import Cohort
-from tee4ehr.training.threads import in_threads
+from tee4ehr.workspace.threads import in_threads
 
 
 @dataclass(frozen=True)

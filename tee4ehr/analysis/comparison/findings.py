@@ -14,7 +14,7 @@ from tee4ehr.analysis.comparison.measures import Kind, Measure
 from tee4ehr.analysis.comparison.resampling import Contrast
 from tee4ehr.analysis.comparison.sides import Sides
 from tee4ehr.cohort import Cohort
-from tee4ehr.training.threads import in_threads
+from tee4ehr.workspace.threads import in_threads
 
 HEADLINE = 5
 NEGLIGIBLE = 0.1

@@ -14,7 +14,7 @@ from tee4ehr.analysis.grouping.describing import OTHER, column_title, table_one_
 from tee4ehr.analysis.prepare import Prepared
 from tee4ehr.analysis.stay_means import StayMeans
 from tee4ehr.cohort import Cohort, Column
-from tee4ehr.training.threads import in_background
+from tee4ehr.workspace.threads import in_background
 
 MOST_LEVELS = 200
 """Of one column."""

@@ -22,7 +22,7 @@ from scipy import sparse, special
 from drift.progress import Progress, part, silent
 from tee4ehr.analysis.comparison import bundles
 from tee4ehr.analysis.comparison.bundles import Units
-from tee4ehr.training.threads import in_threads
+from tee4ehr.workspace.threads import in_threads
 
 ALPHA = 0.05
 LEVEL = ALPHA / 2

@@ -13,8 +13,8 @@ import numpy as np
 
 from drift.errors import InputError
 from drift.progress import Progress, part, silent
-from tee4ehr.training.threads import Relay
 from tee4ehr.workspace.store import Workspace, content_key
+from tee4ehr.workspace.threads import Relay
 
 if TYPE_CHECKING:
     from tee4ehr.analysis.embeddings import Embeddings

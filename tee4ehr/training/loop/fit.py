@@ -24,7 +24,7 @@ from tee4ehr.training.loop.step import Lesson, step, total_loss
 from tee4ehr.training.models import Epoch
 from tee4ehr.training.models.readout import passes
 from tee4ehr.training.recipes import Recipe
-from tee4ehr.training.threads import one_torch_thread, second_thread
+from tee4ehr.workspace.threads import one_torch_thread, second_thread
 
 GUIDED_STEPS, SETTLING_RATE = 40, 0.01
 """The steps toward the guide that each epoch is worth at least."""

@@ -11,7 +11,7 @@ from tee4ehr.model import losses
 from tee4ehr.model.batch import Batch
 from tee4ehr.model.network import Network, Output
 from tee4ehr.training.recipes import Recipe
-from tee4ehr.training.threads import Beside
+from tee4ehr.workspace.threads import Beside
 
 
 @dataclass(frozen=True)

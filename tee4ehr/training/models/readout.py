@@ -15,7 +15,7 @@ from tee4ehr.training.inputs.batching import ATTENTION_CELLS, Batcher, similar_l
 from tee4ehr.training.inputs.encoding import encode
 from tee4ehr.training.inputs.lengths import check_rows
 from tee4ehr.training.models import Model
-from tee4ehr.training.threads import in_pairs
+from tee4ehr.workspace.threads import in_pairs
 
 READOUTS = 1024
 """In a batch that is read at many hours. More would leave the processor's cache."""
