@@ -1,6 +1,7 @@
 """Each variable's course up to an hour, in ten numbers."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,6 +9,40 @@ from tee4ehr.model.config import SUMMARIES
 
 RECENT_HOURS, FRESH_HOURS = 6, 8
 """In these times, a value's weight in the recent mean and a variable's freshness fall by a factor of e."""
+
+
+@dataclass(frozen=True)
+class _Totals:
+    """What the summaries are made of, for each stay and variable. A mean's parts are its total and its weight."""
+
+    count: np.ndarray
+    hours_since: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+    whole: Sequence[np.ndarray]
+    later: Sequence[np.ndarray]
+    recent: Sequence[np.ndarray]
+    squared_deviations: np.ndarray
+
+    def summaries(self) -> list[np.ndarray]:
+        """In the order of `SUMMARIES`."""
+        valued = self.whole[1]
+        blank = np.where(valued > 0, np.float32(0), np.float32(np.nan))
+        summary = {
+            "min": self.low + blank,
+            "max": self.high + blank,
+            "mean": _mean(*self.whole),
+            "sd": np.sqrt(_mean(self.squared_deviations, valued)),
+            "first": self.first + blank,
+            "last": self.last,
+            "later mean": _mean(*self.later),
+            "recent mean": _mean(*self.recent),
+            "freshness": np.exp(-self.hours_since / FRESH_HOURS),
+            "log count": np.log1p(self.count),
+        }
+        return [summary[name] for name in SUMMARIES]
 
 
 def summarise(
@@ -39,26 +74,23 @@ def summarise(
     np.maximum.at(last, cell, position)
     value_or_none = np.append(value, np.nan)
 
-    def mean(values: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
-        with np.errstate(invalid="ignore"):
-            if weight is None:
-                return np.bincount(cell, values, cells) / valued
-            return np.bincount(cell, values * weight, cells) / np.bincount(cell, weight, cells)
+    def weighted(weight: np.ndarray) -> Sequence[np.ndarray]:
+        return np.bincount(cell, value * weight, cells), np.bincount(cell, weight, cells)
 
-    average = mean(value)
-    summary = {
-        "min": np.where(last < 0, np.nan, low),
-        "max": np.where(last < 0, np.nan, high),
-        "mean": average,
-        "sd": np.sqrt(mean((value - average[cell]) ** 2)),
-        "first": value_or_none[first],
-        "last": value_or_none[last],
-        "later mean": mean(value, 2 * hour >= limit[cell]),
-        "recent mean": mean(value, np.exp((hour - latest[cell]) / RECENT_HOURS)),
-        "freshness": np.exp((latest - limit) / FRESH_HOURS),
-        "log count": np.log1p(count),
-    }
-    return np.stack([summary[name].reshape(len(until), variables) for name in SUMMARIES], axis=1)
+    whole = np.bincount(cell, value, cells), valued
+    totals = _Totals(
+        count=count,
+        hours_since=limit - latest,
+        low=low,
+        high=high,
+        first=value_or_none[first],
+        last=value_or_none[last],
+        whole=whole,
+        later=weighted(2 * hour >= limit[cell]),
+        recent=weighted(np.exp((hour - latest[cell]) / RECENT_HOURS)),
+        squared_deviations=np.bincount(cell, (value - _mean(*whole)[cell]) ** 2, cells),
+    )
+    return np.stack([each.reshape(len(until), variables) for each in totals.summaries()], axis=1)
 
 
 def summarise_hours(
@@ -70,12 +102,18 @@ def summarise_hours(
     stays: int,
     variables: int,
 ) -> np.ndarray:
-    """(stays, hours, SUMMARIES, variables): what `summarise` gives at each of these ascending hours.
+    """(stays, hours, SUMMARIES, variables): what `summarise` gives at each of these ascending hours."""
+    seen = _only(hour <= hours[-1], stay * variables + variable, hour, value)
+    summaries = _running_totals(hours, stays * variables, *seen).summaries()
+    by_stay = [each.reshape(len(hours), stays, variables).swapaxes(0, 1) for each in summaries]
+    return np.stack(by_stay, axis=2, dtype=np.float32)
 
-    Each observation is looked at once: it enters running totals at the first hour that sees it.
-    """
-    shape = len(hours), stays * variables
-    cell, hour, value = _only(hour <= hours[-1], stay * variables + variable, hour, value)
+
+def _running_totals(
+    hours: np.ndarray, cells: int, cell: np.ndarray, hour: np.ndarray, value: np.ndarray
+) -> _Totals:
+    """Each is (hours, cells). An observation is looked at once: it enters at the first hour that sees it."""
+    shape = len(hours), cells
     entry = np.searchsorted(hours, hour) * shape[1] + cell
 
     def entered(at: np.ndarray, amounts: np.ndarray | None = None) -> np.ndarray:
@@ -105,22 +143,23 @@ def summarise_hours(
     position, value_or_none = np.arange(len(cell)), np.append(value, np.float32(np.nan))
     first = np.full(shape[1], len(cell))
     np.minimum.at(first, cell, position)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        average, blank = total / valued, np.where(valued > 0, np.float32(0), np.float32(np.nan))
-        summary = {
-            "min": extreme(np.minimum, entry, value, np.inf) + blank,
-            "max": extreme(np.maximum, entry, value, -np.inf) + blank,
-            "mean": average,
-            "sd": np.sqrt(np.maximum(squares / valued - average**2, 0)),
-            "first": value_or_none[first] + blank,
-            "last": value_or_none[extreme(np.maximum, entry, position, -1)],
-            "later mean": np.where(later > 0, later_total / later, np.nan),
-            "recent mean": recent[:, 1] / recent[:, 0],
-            "freshness": np.exp((latest - hours[:, None]) / FRESH_HOURS, dtype=np.float32),
-            "log count": np.log1p(count, dtype=np.float32),
-        }
-    by_stay = (summary[name].reshape(len(hours), stays, variables).swapaxes(0, 1) for name in SUMMARIES)
-    return np.stack(list(by_stay), axis=2, dtype=np.float32)
+    return _Totals(
+        count=count.astype(np.float32),
+        hours_since=(hours[:, None] - latest).astype(np.float32),
+        low=extreme(np.minimum, entry, value, np.inf),
+        high=extreme(np.maximum, entry, value, -np.inf),
+        first=value_or_none[first],
+        last=value_or_none[extreme(np.maximum, entry, position, -1)],
+        whole=(total, valued),
+        later=(later_total * (later > 0), later),  # Taking values out again leaves a rounding error.
+        recent=(recent[:, 1], recent[:, 0]),
+        squared_deviations=np.maximum(squares - total * _mean(total, valued), 0),
+    )
+
+
+def _mean(total: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return total / weight
 
 
 def _only(chosen: np.ndarray, *columns: np.ndarray) -> Sequence[np.ndarray]:
