@@ -69,10 +69,10 @@ def prepare(
     progress(0.15, "Scoring")
     with suppress(InputError):  # a cohort with nothing to score can still be explored
         evaluate(workspace, model, cohort)
-    with drawing(workspace, embedded, methods) as drawn:
-        attended = stored_attention(workspace, model, cohort) or attention(
-            workspace, model, cohort, progress=part(progress, 0.2, 0.3)
-        )
+    attended = stored_attention(workspace, model, cohort)
+    with_torch = ["tee4ehr.training.models.readout"] if hours or attended is None else []
+    with drawing(workspace, embedded, methods, modules=with_torch) as drawn:
+        attended = attended or attention(workspace, model, cohort, progress=part(progress, 0.2, 0.3))
         if hours:
             store_hours(workspace, model, cohort, lambda done, _: progress(0.3 + 0.3 * done, EARLIER))
         places = drawn(part(progress, 0.6 if hours else 0.3, 1.0))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import ROUND_DOWN, Context
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 
@@ -105,13 +104,9 @@ def _started_trees(run: Run) -> Callable[[], Trees] | None:
     """They grow beside the network, if they are wanted."""
     if not (run.has_outcomes and (run.recipe.baseline or run.recipe.tree_weight)):
         return None
-    import_module(
-        "sklearn.ensemble"
-    )  # Two threads that import parts of one package can each find it half done.
     batches = (batch for shard in run.train.shards() for _, batch in shard.in_order())
-    return in_background(
-        partial(Trees.fit, *training_table(batches, len(run.train.lasting)), run.options.seed)
-    )
+    table = training_table(batches, len(run.train.lasting))
+    return in_background(partial(Trees.fit, *table, run.options.seed), ["sklearn.ensemble"])
 
 
 def _calibrated(risk: Risk, val: Loader, cohort: Cohort) -> tuple[Risk, float]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
+from importlib import import_module
 from queue import SimpleQueue
 from threading import Thread, get_ident
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ from drift.progress import Progress, silent
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-Beside = Callable[[Callable[[], Any]], Callable[[], Any]]
+Starter = Callable[[Callable[[], Any]], Callable[[], Any]]
 """Starts some work, and gives a function that waits for its result. Call that once."""
 
 
@@ -37,7 +38,7 @@ def one_torch_thread() -> Iterator[None]:
 
 
 @contextmanager
-def second_thread(*, wanted: bool = True) -> Iterator[Beside]:
+def second_thread(*, wanted: bool = True) -> Iterator[Starter]:
     """For many short pieces of work, which run in order. Without the thread, each runs when it is waited for."""
     import torch
 
@@ -45,10 +46,16 @@ def second_thread(*, wanted: bool = True) -> Iterator[Beside]:
         yield (lambda work: pool.submit(work).result) if wanted and has_second_core() else lambda work: work
 
 
-def in_background(work: Callable[[], Result]) -> Callable[[], Result]:
-    """A `Beside` for one long piece of work without torch. An error or Ctrl-C elsewhere doesn't wait for it."""
+def in_background(work: Callable[[], Result], modules: Iterable[str] = ()) -> Callable[[], Result]:
+    """A `Starter` for one long piece of work without torch. An error or Ctrl-C elsewhere doesn't wait for it.
+
+    The `modules` that either thread would import meanwhile are loaded first: two threads that import parts of one
+    package can each find it half done.
+    """
     if not has_second_core():
         return work
+    for module in modules:
+        import_module(module)
     future = Future[Result]()
 
     def run() -> None:
@@ -86,7 +93,7 @@ class Relay:
         else:
             self._reports.put((fraction, message))
 
-    def start(self, work: Callable[[], Result]) -> Callable[[], Result]:
+    def start(self, work: Callable[[], Result], modules: Iterable[str] = ()) -> Callable[[], Result]:
         def run() -> Result:
             try:
                 return work()
@@ -94,7 +101,7 @@ class Relay:
                 self._reports.put(None)
 
         self._running = has_second_core()
-        return in_background(run)
+        return in_background(run, modules)
 
     def follow(self, progress: Progress) -> None:
         """Returns once the work that was started has ended."""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from tee4ehr.training.loop.step import Lesson, step, total_loss
+from tee4ehr.training.loop.step import TrainingBatch, step, total_loss
 from tee4ehr.training.options import Options
 from tee4ehr.training.recipes import Recipe
 from tee4ehr.training.train import train
@@ -40,7 +40,7 @@ def test_a_step_in_two_threads_has_the_gradients_of_one_backward_pass(tmp_path_f
     loss = sum(total_loss(network.eval(), Recipe(), network(batch), batch))
     plain = torch.autograd.grad(loss, list(network.parameters()))
     with threads.second_thread() as beside:
-        step(network, Recipe(), Lesson(batch, None), beside, lambda: None)
+        step(network, Recipe(), TrainingBatch(batch, None), beside, lambda: None)
     torch.testing.assert_close([weight.grad for weight in network.parameters()], list(plain))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -29,7 +28,7 @@ PERPLEXITY = 30
 TSNE_EARLY_STEPS, TSNE_STEPS, TSNE_FINE_STEPS = 125, 300, 75
 COARSE_GRID = {"ints_in_interval": 2, "min_num_intervals": 20}
 FINE_GRID = {"ints_in_interval": 1, "min_num_intervals": 50}
-"""On which repulsion is interpolated. This is openTSNE's usual one, whose steps take four times as long."""
+"""t-SNE interpolates repulsion on a grid. The fine one is openTSNE's default, and takes four times as long."""
 UMAP_NEIGHBORS = 15
 WHOLE_UP_TO, SAMPLE = 50_000, 20_000
 """Of more stays than the first, a map is fitted on the second many, and shows those."""
@@ -60,18 +59,22 @@ def maps(
 
 @contextmanager
 def drawing(
-    workspace: Workspace, embeddings: "Embeddings", methods: Collection[str], seed: int = 0
+    workspace: Workspace,
+    embeddings: "Embeddings",
+    methods: Collection[str],
+    seed: int = 0,
+    modules: Collection[str] = (),
 ) -> Iterator[Callable[[Progress], Maps]]:
     """Starts on the missing maps, and yields a function that waits for them, stores them and gives all.
 
-    Only its caller reports progress and writes. Drawing stops when the block ends.
+    Only its caller reports progress and writes. Drawing stops when the block ends. `modules` are those that the
+    block imports.
     """
     missing = [method for method in methods if method not in stored_maps(workspace, embeddings, seed)]
     relay = Relay()
     work: Callable[[], Maps] = partial(lay_out, embeddings.vectors, missing, seed, relay)
     if missing == ["tsne"]:  # UMAP changes the process's warning filters and threads, so it runs alone.
-        import_module("openTSNE")
-        work = relay.start(work)
+        work = relay.start(work, ["openTSNE", "sklearn.neighbors", *modules])
 
     def drawn(progress: Progress) -> Maps:
         if not missing:

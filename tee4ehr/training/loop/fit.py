@@ -20,7 +20,7 @@ from tee4ehr.training.inputs.batching import similar_lengths
 from tee4ehr.training.inputs.loader import Loader
 from tee4ehr.training.loop.guide import Guide
 from tee4ehr.training.loop.optimizer import ClippedAdamW
-from tee4ehr.training.loop.step import Lesson, step, total_loss
+from tee4ehr.training.loop.step import TrainingBatch, step, total_loss
 from tee4ehr.training.models import Epoch
 from tee4ehr.training.models.readout import passes
 from tee4ehr.training.recipes import Recipe
@@ -77,13 +77,13 @@ def fit(
     message = f"Epoch 1 of {recipe.epochs}"
     for epoch in range(1, recipe.epochs + 1):
         _learning_mode(network)
-        total, following = 0.0, partial(next, _lessons(network, recipe, train, guide, rng), None)
+        total, following = 0.0, partial(next, _training_batches(network, recipe, train, guide, rng), None)
         with second_thread(wanted=device.type == "cpu") as beside:
             coming = following()
-            while lesson := coming:
-                done, stays = seen / (recipe.epochs * len(train)), len(lesson.batch.events)
+            while current := coming:
+                done, stays = seen / (recipe.epochs * len(train)), len(current.batch.events)
                 progress(done, message)
-                loss, coming = step(network, recipe, lesson, beside, following)
+                loss, coming = step(network, recipe, current, beside, following)
                 for optimizer in optimizers:
                     optimizer.step(recipe.learning_rate * one_cycle(done, recipe.warm_up))
                 total, seen = total + loss * stays, seen + stays
@@ -109,8 +109,8 @@ def _settle_attention(
     if steps <= 0 or len(train) < FEWEST_TO_SETTLE or network.encoder is None:
         return
     optimizer = ClippedAdamW(network.encoder.parameters(), 0)
-    taught = [(each.batch, each.target) for each in _lessons(network, recipe, train, guide, rng)]
-    for batch, target in islice(cycle(taught), steps):
+    batches = [(each.batch, each.target) for each in _training_batches(network, recipe, train, guide, rng)]
+    for batch, target in islice(cycle(batches), steps):
         assert target is not None
         losses.guide_loss(network.encoder(batch)[1], target).backward()
         optimizer.step(SETTLING_RATE)
@@ -138,16 +138,16 @@ def _learning_mode(network: Network) -> None:
         network.encoder.eval()
 
 
-def _lessons(
+def _training_batches(
     network: Network, recipe: Recipe, loader: Loader, guide: Guide | None, rng: np.random.Generator
-) -> Iterator[Lesson]:
+) -> Iterator[TrainingBatch]:
     """One epoch's, on the network's device."""
     device = next(network.parameters()).device
     for shard in loader.shards(rng):
         for group in similar_lengths(shard.stays, recipe.batch_size, rng):
             batch = shard.for_training(group, recipe.observation_dropout, rng)
             target = guide.target(batch, network.config.mask_shift).to(device) if guide else None
-            yield Lesson(batch.to(device), target)
+            yield TrainingBatch(batch.to(device), target)
 
 
 @torch.no_grad()

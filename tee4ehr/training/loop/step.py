@@ -11,29 +11,33 @@ from tee4ehr.model import losses
 from tee4ehr.model.batch import Batch
 from tee4ehr.model.network import Network, Output
 from tee4ehr.training.recipes import Recipe
-from tee4ehr.workspace.threads import Beside
+from tee4ehr.workspace.threads import Starter
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingBatch:
     batch: Batch
     target: Tensor | None
     """The guide's, if there is one."""
 
 
 def step(
-    network: Network, recipe: Recipe, lesson: Lesson, beside: Beside, following: Callable[[], Lesson | None]
-) -> tuple[float, Lesson | None]:
-    """Leaves the gradients on the weights. Returns the loss and the `following` lesson, which is made meanwhile.
+    network: Network,
+    recipe: Recipe,
+    current: TrainingBatch,
+    beside: Starter,
+    following: Callable[[], TrainingBatch | None],
+) -> tuple[float, TrainingBatch | None]:
+    """Leaves the gradients on the weights. Returns the loss and the `following` batch, which is made meanwhile.
 
     Whatever draws from torch's random stream stays in this thread, and the DAM draws nothing.
     """
-    batch = lesson.batch
+    batch = current.batch
     values = beside(partial(network.read_values, batch))
     made = beside(following)
     h, attention = network.read_events(batch)
     guided = (
-        [] if lesson.target is None else [recipe.guide_weight * losses.guide_loss(attention, lesson.target)]
+        [] if current.target is None else [recipe.guide_weight * losses.guide_loss(attention, current.target)]
     )
     y = values()
 
@@ -41,10 +45,10 @@ def step(
     loss, probe = total_loss(network, recipe, network.read_out(batch, cut_h, cut_y, attention), batch)
     (loss + probe).backward()
 
-    taught = beside(partial(_pass_back, y, cut_y.grad))
+    passed_back = beside(partial(_pass_back, y, cut_y.grad))
     _pass_back(h, cut_h.grad, *guided)
     coming = made()
-    taught()
+    passed_back()
     return loss.item(), coming
 
 
