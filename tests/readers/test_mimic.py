@@ -178,12 +178,20 @@ def test_plain_csv_parquet_and_upper_case_give_the_same_cohort(admissions, small
             {"hosp/admissions": SMALL["hosp/admissions"].replace("2150-01-01", "1/1/2150")},
             "stay 11 has a time",
         ),
-        ({"hosp/labevents": SMALL["hosp/labevents"] + "\n2,21"}, "labevents.csv.gz is damaged"),
     ],
 )
 def test_a_broken_table_is_named(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         read(write(tmp_path, SMALL | change))
+
+
+def test_a_broken_line_is_counted_and_a_cut_off_file_refused(tmp_path):
+    folder = write(tmp_path, SMALL | {"hosp/labevents": SMALL["hosp/labevents"] + "\n2,21"})
+    assert [rows for reason, rows in read(folder).dropped.items() if "broken line" in reason] == [1]
+    labs = folder / "hosp" / "labevents.csv.gz"
+    labs.write_bytes(labs.read_bytes()[:-20])
+    with pytest.raises(InputError, match=r"labevents\.csv\.gz is damaged"):
+        read(folder)
 
 
 def test_a_corrected_period_holds_at_least_two_of_the_three_possible_years():

@@ -5,7 +5,7 @@ from pathlib import Path
 from drift.progress import part
 from tee4ehr.cohort import Draft, Settings
 from tee4ehr.readers import assembly
-from tee4ehr.readers.mimic.files import Tables
+from tee4ehr.readers.folder import Folder
 from tee4ehr.readers.mimic.measurements import add_measurements
 from tee4ehr.readers.mimic.stays import COLUMNS, PERIODS, read_stays
 from tee4ehr.readers.protocol import Reader, Reading
@@ -20,11 +20,18 @@ SHIFTED = (
 
 
 def recognises(path: Path) -> bool:
-    return path.is_dir() and Tables(path).are_there()
+    """A hospital's own export may well have admissions and patients, so it takes one of MIMIC's names too."""
+    tables = Folder(path)
+    own = any(name in tables for name in ("labevents", "chartevents", "d_labitems", "diagnoses_icd"))
+    return own and ("admissions" in tables or "patients" in tables)
 
 
 def read(reading: Reading) -> Draft:
-    progress, tables, records = reading.progress, Tables(reading.path), assembly.RawRecords(reading.scratch)
+    progress, tables, records = (
+        reading.progress,
+        Folder(reading.path, "MIMIC-IV"),
+        assembly.RawRecords(reading.scratch),
+    )
     in_icu = reading.options.stays == "icu"
     progress(0, "Reading the stays and their codes")
     stays = read_stays(tables, records, in_icu)

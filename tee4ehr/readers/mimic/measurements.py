@@ -6,7 +6,7 @@ from drift.errors import InputError
 from drift.progress import Progress, part
 from tee4ehr.cohort import Variable
 from tee4ehr.readers.assembly import RawRecords
-from tee4ehr.readers.mimic.files import Tables
+from tee4ehr.readers.folder import Folder
 
 SHARED = "subject_id hadm_id itemid charttime storetime value valuenum valueuom"
 NO_NUMBER = "charted without a number"
@@ -15,11 +15,11 @@ MASKED = "___"
 
 
 def add_measurements(
-    tables: Tables, records: RawRecords, in_icu: bool, progress: Progress
+    tables: Folder, records: RawRecords, in_icu: bool, progress: Progress
 ) -> tuple[Variable, ...]:
     """Returns the items that the dictionaries describe. A variable's name is its itemid, as labels repeat."""
     if "labevents" not in tables and "chartevents" not in tables:
-        raise InputError(f"'{tables.folder.name}' looks like MIMIC-IV, but has no table labevents.")
+        raise InputError(f"'{tables.path.name}' looks like MIMIC-IV, but has no table labevents.")
     variables: list[Variable] = []
     if "labevents" in tables:
         variables += _lab_items(tables, records)
@@ -48,10 +48,10 @@ def add_measurements(
 
 
 def _add(
-    tables: Tables, records: RawRecords, name: str, columns: str, stay: str, problem: str, progress: Progress
+    tables: Folder, records: RawRecords, name: str, columns: str, stay: str, problem: str, progress: Progress
 ) -> None:
     """Where a lab has no `valuenum`, a plain or bounded number in `value` counts."""
-    for batch in tables.batches(name, columns, progress):
+    for batch in tables.batches(name, columns, "", records.ledger, progress):
         records.database.register("batch", batch)
         records.add_query(
             rf"""SELECT {stay} AS stay, subject_id AS person, itemid AS variable, nullif(trim(valueuom), '') AS unit,
@@ -64,9 +64,9 @@ def _add(
         records.database.unregister("batch")
 
 
-def _lab_items(tables: Tables, records: RawRecords) -> list[Variable]:
+def _lab_items(tables: Folder, records: RawRecords) -> list[Variable]:
     """Five items are called Glucose, so a label names its fluid and, in a blood gas with a namesake, that too."""
-    tables.load(records.database, "d_labitems", "itemid label fluid category")
+    tables.view(records, "d_labitems", "itemid label fluid category")
     items = records.database.sql(
         """SELECT itemid, coalesce(nullif(trim(label), ''), 'Lab ' || itemid), coalesce(fluid, 'Blood'),
         coalesce(category, '') FROM d_labitems WHERE itemid IS NOT NULL"""
@@ -83,7 +83,7 @@ def _lab_items(tables: Tables, records: RawRecords) -> list[Variable]:
     return variables
 
 
-def _charted_items(tables: Tables, records: RawRecords) -> list[Variable]:
-    tables.load(records.database, "d_items", "itemid label category")
+def _charted_items(tables: Folder, records: RawRecords) -> list[Variable]:
+    tables.view(records, "d_items", "itemid label category")
     items = records.database.sql("SELECT itemid, coalesce(label, '') FROM d_items WHERE itemid IS NOT NULL")
     return [Variable(name=itemid, label=label, event=False) for itemid, label in items.fetchall()]

@@ -8,7 +8,7 @@ from tee4ehr.cohort import Column
 from tee4ehr.readers import tokens
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import single
-from tee4ehr.readers.mimic.files import Tables
+from tee4ehr.readers.folder import Folder
 
 PERIODS = ("period", "anchor_year_group")
 FIRST_YEAR, PERIOD_YEARS = 2008, 3
@@ -25,20 +25,20 @@ COLUMNS = {
 }
 
 
-def read_stays(tables: Tables, records: RawRecords, in_icu: bool) -> pd.DataFrame:
+def read_stays(tables: Folder, records: RawRecords, in_icu: bool) -> pd.DataFrame:
     database = records.database
-    tables.load(
-        database,
+    tables.view(
+        records,
         "admissions",
         "subject_id hadm_id admittime dischtime deathtime admission_type admission_location insurance "
         "hospital_expire_flag",
     )
-    tables.load(database, "patients", "subject_id gender anchor_age anchor_year anchor_year_group")
+    tables.view(records, "patients", "subject_id gender anchor_age anchor_year anchor_year_group")
     if in_icu or "icustays" in tables:
-        tables.load(database, "icustays", "hadm_id stay_id first_careunit intime outtime")
+        tables.view(records, "icustays", "hadm_id stay_id first_careunit intime outtime")
     stays = _stays(database, in_icu)
     admission = stays.pop("hadm_id")
-    for name, query in _token_queries(tables, database).items():
+    for name, query in _token_queries(tables, records).items():
         stays[name] = admission.map(tokens.lists(database, query)).astype("str")
     if "icu_transfers" in stays:
         stays["icu_transfers"] = stays["icu_transfers"].fillna(tokens.NO_ICU)
@@ -86,15 +86,15 @@ def _stays(database: DuckDBPyConnection, in_icu: bool) -> pd.DataFrame:
     return stays.drop(columns=["start", "stop"])
 
 
-def _token_queries(tables: Tables, database: DuckDBPyConnection) -> dict[str, str]:
+def _token_queries(tables: Folder, records: RawRecords) -> dict[str, str]:
     queries = {}
     for name, dotted in (("diagnoses", tokens.diagnosis), ("procedures", tokens.procedure)):
         if (table := f"{name}_icd") in tables:
-            tables.load(database, table, "hadm_id seq_num icd_code icd_version")
+            tables.view(records, table, "hadm_id seq_num icd_code icd_version")
             queries[name] = f"""SELECT hadm_id AS key, {dotted("icd_code", "icd_version")} AS token,
                 try_cast(seq_num AS INTEGER) AS place FROM {table}"""
     if "prescriptions" in tables:
-        tables.load(database, "prescriptions", "hadm_id starttime drug_type drug")
+        tables.view(records, "prescriptions", "hadm_id starttime drug_type drug")
         queries["prescriptions"] = f"""
             SELECT hadm_id AS key, token, starttime AS place FROM prescriptions
             JOIN (
@@ -103,7 +103,7 @@ def _token_queries(tables: Tables, database: DuckDBPyConnection) -> dict[str, st
             ) USING (drug) WHERE drug_type IS DISTINCT FROM 'BASE'"""
     moves = ["SELECT hadm_id, first_careunit AS unit, intime FROM icustays"] * ("icustays" in tables)
     if "transfers" in tables:
-        tables.load(database, "transfers", "hadm_id careunit intime")
+        tables.view(records, "transfers", "hadm_id careunit intime")
         moves.append(
             """SELECT hadm_id, careunit AS unit, intime FROM transfers
             WHERE regexp_matches(careunit, 'ICU|CCU|Intensive Care')"""
