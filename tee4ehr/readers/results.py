@@ -1,0 +1,33 @@
+"""The grammar of results, for readers that work in SQL on a database's own export."""
+
+import pandas as pd
+from duckdb import DuckDBPyConnection
+
+from drift.tables.results import Kind, Results
+from drift.tables.values import WITH_POINT
+from tee4ehr.readers.assembly.records import store
+
+LONGEST = 40
+"""Characters. A longer text is no result."""
+FIGURES = r"[.,]?\d(?:[\d.,]*\d)?"
+
+
+def store_results(database: DuckDBPyConnection, query: str) -> None:
+    """Makes the table `results`, with a row for each different text in the query's one column that has a value.
+
+    It has that text as `written`, and `value`, `unit`, `kind` and the `second` value of a pair. The decimal mark
+    is the point: among free texts, `1,2` may as well be a list, and is not read.
+    """
+    texts = database.sql(
+        rf"""SELECT DISTINCT written FROM ({query}) AS given(written)
+        WHERE length(trim(written)) BETWEEN 1 AND {LONGEST}
+            AND len(list_filter(
+                regexp_extract_all(written, '{FIGURES}'), lambda each: NOT regexp_full_match(each, '{WITH_POINT}')
+            )) = 0
+        UNION SELECT '0.5'"""
+    ).df()["written"]
+    read = Results("results").read(texts.astype("str"))
+    table = pd.DataFrame({"written": texts}).join(read[["value", "unit", "kind", "second"]])
+    table = table[table["value"].notna() & (table["kind"] != Kind.WORD)]
+    database.execute("DROP TABLE IF EXISTS results")
+    store(database, "results", table.astype({"written": "str", "unit": "str", "kind": "str"}))
