@@ -30,7 +30,8 @@ def import_command(
     path: Annotated[
         Path,
         typer.Argument(
-            help="A long or wide table or a folder of them, MIMIC-IV, MEDS, PhysioNet 2012 or 2019, or EasyTPP's JSON."
+            help="A long or wide table or a folder of them, OMOP, FHIR, CLIF, MEDS, MIMIC-IV, eICU, "
+            "PhysioNet 2012 or 2019, or EasyTPP's JSON. A folder may be zipped."
         ),
     ],
     name: Annotated[str | None, typer.Option(metavar="COHORT", help="What to call the cohort.")] = None,

@@ -44,6 +44,7 @@ class Records:
             return manifests[0]
         whole = {
             "fingerprint": self.fingerprint,
+            "visits": (),  # A visit may come again, so the parts' counts don't add up.
             "dropped": dict(sum((Counter(each.dropped) for each in manifests), Counter[str]())),
             "notes": tuple(dict.fromkeys(note for each in manifests for note in each.notes)),
             "cautions": tuple(dict.fromkeys(line for each in manifests for line in each.cautions)),

@@ -11,6 +11,7 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from drift.errors import InputError
 from drift.tables.limits import check_expansion
+from tee4ehr.readers.unpacking import check_method
 
 ARCHIVES = (".tar.gz", ".tgz", ".tar", ".zip")
 LARGEST_RECORD, LARGEST_SET = 2**20, 2**30  # bytes
@@ -69,9 +70,7 @@ def _zipped(source: Path, pattern: re.Pattern[str]) -> Members:
         named = ((PurePosixPath(entry.filename), entry) for entry in archive.infolist())
         wanted, budget = [pair for pair in named if pattern.fullmatch(pair[0].name)], _Budget(source)
         for name, entry in wanted:
-            # Python unpacks the other methods without a bound, whatever size the entry states.
-            if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise InputError(f"{source.name} has a password or an unusual compression. Unpack it first.")
+            check_method(source, entry)
             budget.add(name, entry.file_size)
         for name, entry in wanted:
             with archive.open(entry) as file:

@@ -102,8 +102,19 @@ class Folder:
             titles.update(found)
             return []
 
-        next(read_columns(self.files(name)[0], note, Skipped(), self.encoding), None)
+        self.require(name)
+        first = next(
+            file for forms in self._tables[name].values() for files in forms.values() for file in files
+        )
+        next(read_columns(first, note, Skipped(), self.encoding), None)
         return titles
+
+    def has_column(self, name: str, title: str) -> bool:
+        """For recognising a format. What is wrong with a table is for its reader to say."""
+        try:
+            return title in self.columns(name)
+        except InputError:
+            return False
 
     def view(
         self,

@@ -13,6 +13,7 @@ from tee4ehr.readers.protocol import Reading
 
 TAKES = frozenset({"visits"})
 ALL, UNSTATED = "all", "Not stated"
+NO_STAY = "its visit is of a kind that is no stay"
 
 
 class NoStays(InputError):

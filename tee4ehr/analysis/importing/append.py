@@ -7,9 +7,10 @@ from pathlib import Path
 from drift.errors import InputError, Option
 from drift.progress import Progress, part, silent
 from drift.text import some
+from tee4ehr.analysis.importing.summary import kinds_of_visit
 from tee4ehr.cohort import Cohort, Records, write_cohort
 from tee4ehr.cohort.appending import joined, unchanged
-from tee4ehr.readers import DEFAULTS, ImportOptions, read, reader_for
+from tee4ehr.readers import DEFAULTS, ImportOptions, opened, read, reader_for
 from tee4ehr.workspace.store import Workspace
 
 SETTLED = ("window", "events", "inputs", "merge", "outcome_label", "protocol", "stays", "visits")
@@ -54,7 +55,8 @@ def append_to_cohort(
     """
     with workspace.extend(cohort) as (current, folder), workspace.scratch() as scratch:
         stored = current.records
-        options = _options(stored, Path(path).expanduser().resolve(), options)
+        path = opened(Path(path).expanduser().resolve(), scratch)
+        options = _options(stored, path, options)
         draft = read(path, part(progress, 0, 0.6), options, scratch, stored)
         if draft.settings.simulated != stored.settings.simulated:
             raise InputError("Simulated and real patients can't share their records.")
@@ -73,6 +75,7 @@ def append_to_cohort(
             )
         progress(0.6, "Joining with the stored stays")
         arrived, added, updated = write_cohort(draft, scratch / "arrived").records, 0, 0
+        draft.notes[:0] = kinds_of_visit(draft.visits)
         known = {each.name for each in stored.settings.variables}
         if new := [each.name for each in arrived.settings.variables if each.name not in known]:
             draft.notes.append(f"Variables that the earlier files didn't have: {some(new)}.")
@@ -105,7 +108,8 @@ def stored_options(records: Records) -> ImportOptions:
 
 
 def _options(stored: Records, path: Path, given: ImportOptions) -> ImportOptions:
-    reader, first, saved = reader_for(path), stored.manifest.reader, stored_options(stored)
+    first, saved = stored.manifest.reader, stored_options(stored)
+    reader = reader_for(path, saved)
     if first not in (None, reader.name):
         raise InputError(f"The records were read from {first}, and '{path.name}' is {reader.name}.")
     for name in SETTLED:

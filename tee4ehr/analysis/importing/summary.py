@@ -1,5 +1,6 @@
 """What a cohort's outcome and window come to, and what may spoil a study on it."""
 
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -20,7 +21,7 @@ CLUSTERS_APART = 5
 
 
 def summary(cohort: Cohort) -> list[str]:
-    stays, settings, lines = cohort.patients, cohort.settings, _visits(cohort.manifest.visits)
+    stays, settings, lines = cohort.patients, cohort.settings, kinds_of_visit(cohort.manifest.visits)
     outcomes, window = stays["outcome"], settings.window
     if known := outcomes.count():
         lines.append(f"{outcomes.sum():,.0f} of {known:,} ({outcomes.mean():.1%}) {settings.outcome_label}.")
@@ -46,7 +47,7 @@ def summary(cohort: Cohort) -> list[str]:
     ]
 
 
-def _visits(kinds: tuple[VisitKind, ...]) -> list[str]:
+def kinds_of_visit(kinds: tuple[VisitKind, ...]) -> list[str]:
     said = {
         "Visits that count as stays": [f"{each.kind}: {each.stays:,}" for each in kinds if each.stays],
         "Visits that don't": [
@@ -69,9 +70,9 @@ def cautions(cohort: Cohort) -> list[str]:
         )
     if not cohort.manifest.events:
         lines.append("No variable is an event, so there is no ordering pattern to learn.")
-    if apart := [
-        each.name for each in cohort.settings.variables if without_unit(each.name, each.unit) != each.name
-    ]:
+    tests = {each.name: without_unit(each.name, each.unit) for each in cohort.settings.variables}
+    units = Counter(tests.values())
+    if apart := [name for name, test in tests.items() if name != test and units[test] > 1]:
         lines.append(f"In more than one unit, so kept apart: {some(apart)}.")
     lines += cohort.cautions
     if mixed := _in_two_clusters(cohort):

@@ -26,7 +26,7 @@ from tee4ehr.readers.protocol import Reader, Reading
 from tee4ehr.readers.tables import exported, looks
 from tee4ehr.readers.tables.admissions import are_made, with_stay_ids
 from tee4ehr.readers.tables.facts import with_facts
-from tee4ehr.readers.tables.layout import Layout, check, lay_out, tables_in
+from tee4ehr.readers.tables.layout import MAX_TABLES, Layout, check, lay_out, tables_in
 from tee4ehr.readers.tables.observations import ONE_STAY, add_observations
 from tee4ehr.readers.tables.patients import one_row_each, read_stays
 from tee4ehr.readers.tables.roles import IDS, PATIENTS
@@ -35,7 +35,9 @@ from tee4ehr.readers.tables.selection import Conditions, share_out
 from tee4ehr.readers.tables.table import Table
 from tee4ehr.readers.tables.times import set_clock, stay_times
 
-LOOKS_LIKE = "a long or wide table (CSV, Excel or Parquet), or a folder of such tables"
+LOOKS_LIKE = (
+    f"a long or wide table (CSV, Excel or Parquet), or a folder of up to {MAX_TABLES + 1} such tables"
+)
 TAKES = (
     assembly.TAKES
     | identifying.TAKES

@@ -9,8 +9,10 @@ from drift.errors import InputError
 from drift.progress import Progress
 from tee4ehr.analysis.importing import Preview
 from tee4ehr.api.requests import ImportRequest
+from tee4ehr.cohort.settings import VisitKind
 from tee4ehr.readers import reader_for
 from tee4ehr.readers.tables.outcome_words import UnplacedWords
+from tee4ehr.readers.visits import NoStays
 from tee4ehr.ui.common import audit, catalog
 from tee4ehr.ui.common.jobs import follow_and_open, start
 from tee4ehr.ui.common.sharing import download_button
@@ -20,10 +22,11 @@ from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.data.import_wizard.columns import show_columns
 from tee4ehr.ui.data.import_wizard.outcome import outcome_words
 from tee4ehr.ui.data.import_wizard.preview import show_preview
-from tee4ehr.ui.data.import_wizard.rows import show_rows
+from tee4ehr.ui.data.import_wizard.rows import show_reading, show_rows
 from tee4ehr.ui.data.import_wizard.source import source_fields
 from tee4ehr.ui.data.import_wizard.state import Wizard, close, held, hold, latest, leave
 from tee4ehr.ui.data.import_wizard.study import show_study, show_variables
+from tee4ehr.ui.data.import_wizard.visits import show_visits
 from tee4ehr.workspace.store import content_key
 
 __all__ = ["follow_import", "held", "offer_to_go_on", "show_wizard", "source_form"]
@@ -31,7 +34,8 @@ __all__ = ["follow_import", "held", "offer_to_go_on", "show_wizard", "source_for
 TOPIC = "import"
 FORMATS = """
 - **Your own export**: long or wide tables (CSV, Excel or Parquet), and a table of the stays
-- **MIMIC-IV**, **MEDS**, **PhysioNet 2012 or 2019**, or event sequences in **EasyTPP**'s JSON
+- **OMOP**, **FHIR**, **CLIF**, **MEDS**, **MIMIC-IV** or **eICU**: the folder, a zip of it, or its files
+- **PhysioNet 2012 or 2019**, or event sequences in **EasyTPP**'s JSON
 """
 
 
@@ -60,7 +64,8 @@ def source_form(page: Page, *, busy: bool) -> None:
             chosen.check()
             wizard = Wizard(chosen, chosen.options(), page.user)
             with wizard.opened(page.workspace, wizard.options) as (source, _):
-                wizard.takes = set(reader_for(source).takes)
+                reader = reader_for(source, wizard.options)
+            wizard.format, wizard.takes = reader.name, set(reader.takes)
             hold(wizard)
             st.rerun()
 
@@ -69,7 +74,7 @@ def show_wizard(page: Page, wizard: Wizard) -> None:
     hold(wizard)
     audit.note("previewed an import", source=wizard.source.title)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("Nothing is stored until you press **Import**.")
+        st.markdown(f"Read as **{wizard.format}**. Nothing is stored until you press **Import**.")
         with st.popover("Choose other files", type="tertiary"):
             if st.button("Discard these files and choices", type="primary"):
                 close(wizard)
@@ -79,12 +84,16 @@ def show_wizard(page: Page, wizard: Wizard) -> None:
         show_rows(wizard)
         if not show_columns(page.workspace, wizard):
             return
+    else:
+        show_reading(wizard)
     st.header("Study", anchor=False)
     study, result = st.container(), st.container()
     with result:
         st.header("What will be stored", anchor=False)
         found = _previewed(page, wizard)
     with study:
+        if wizard.visits:
+            show_visits(wizard)
         show_study(wizard)
         if wizard.last:
             show_variables(wizard, wizard.last)
@@ -106,13 +115,16 @@ def _previewed(page: Page, wizard: Wizard) -> Preview | None:
 
     try:
         key = content_key("preview", wizard.id, options.model_dump_json())
-        found = with_progress("preview", key, "Reading every row", work, questions=(UnplacedWords,))
+        found = with_progress("preview", key, "Reading every row", work, questions=(UnplacedWords, NoStays))
     except (InputError, OSError) as error:
         st.error(literal(error))
         if isinstance(error, UnplacedWords):
             outcome_words(wizard, error.placed, error.words)
+        if isinstance(error, NoStays):
+            wizard.visits = error.kinds
         return None
-    wizard.last = found or wizard.last
+    if found:
+        wizard.last, wizard.visits = found, tuple(VisitKind(**each) for each in found.visits)
     if found and found.proposed_merge and options.merge is None:
         wizard.choose(merge=found.proposed_merge)
         st.rerun()

@@ -5,6 +5,22 @@ import streamlit as st
 from tee4ehr.ui.data.import_wizard.state import Wizard
 
 KEPT = {"voided": "Voided results", "unlisted": "Visits that the patient table lacks"}
+SPELLINGS = {
+    "encoding": ("Encoding", "Recognised"),
+    "time_zone": ("Time zone", "Such as Europe/Berlin"),
+    "time_format": ("Time format", "Recognised"),
+}
+
+
+def show_reading(wizard: Wizard) -> None:
+    """For a format whose columns are known."""
+    if taken := [option for option in SPELLINGS if option in wizard.takes]:
+        with st.expander("How the files are written"), st.container(horizontal=True):
+            for option in taken:
+                label, hint = SPELLINGS[option]
+                st.text_input(
+                    label, getattr(wizard.options, option) or "", placeholder=hint, **wizard.widget(option)
+                )
 
 
 def show_rows(wizard: Wizard) -> None:

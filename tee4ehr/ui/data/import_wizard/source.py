@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from drift.errors import InputError
-from tee4ehr.readers import ImportOptions, tables
+from tee4ehr.readers import ImportOptions, opened, tables
 from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.uploads import save_upload
 
@@ -40,7 +40,8 @@ class Source:
         """The path to read and the options for it, with the uploads saved in `folder`."""
         folder.mkdir()
         saved = [save_upload(file, folder) for file in self.files]
-        path = self.path or (saved[0] if len(saved) == 1 and tables.recognises(saved[0]) else folder)
+        alone = len(saved) == 1 and (tables.recognises(saved[0]) or saved[0].suffix.lower() == ".zip")
+        path = opened(self.path or (saved[0] if alone else folder), folder)
         beside = path if path.is_dir() else path.parent
         options = options.model_copy(update={"patients": options.patients and beside / options.patients})
         named = filter(None, (path, options.patients, options.labels))

@@ -11,6 +11,7 @@ from typing import Any
 import streamlit as st
 
 from tee4ehr.analysis.importing import Preview
+from tee4ehr.cohort.settings import VisitKind
 from tee4ehr.readers import ImportOptions, tables
 from tee4ehr.ui.common import address
 from tee4ehr.ui.common.sharing import kept
@@ -30,6 +31,9 @@ class Wizard:
     """Its `patients` is relative to the source's folder, unless it lies elsewhere."""
     owner: str | None = None
     takes: set[str] = field(default_factory=set)
+    format: str = ""
+    visits: tuple[VisitKind, ...] = ()
+    """The kinds that the latest reading found, even if none of them counted."""
     layout: tuple[str, tables.Layout] | None = None
     """With the options that it came from."""
     last: Preview | None = None
