@@ -98,7 +98,7 @@ class Workspace(Displayed, store.Workspace):
         progress: Progress = silent,
         **options: Any,
     ) -> Cohort:
-        """Stores records as a cohort. `options` are those of `tee4ehr import`, such as `window`, `map` and `inputs`."""
+        """Stores records as a cohort. `options` are those of `tee4ehr import`, such as `window`, `map` and `visits`."""
         self.check_name("cohort", name, force=force)
         with self._source(data, patients, options) as (path, chosen):
             return importing.import_cohort(self, path, name, chosen, progress, force=force)

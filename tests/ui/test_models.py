@@ -23,6 +23,7 @@ from tee4ehr.ui.data.import_wizard import Wizard, _request
 from tee4ehr.ui.data.import_wizard.source import Source
 from tee4ehr.workspace.jobs import Job, Status
 from tests.made_up import LABS, SETTINGS, random_draft
+from tests.readers.test_recognising import eicu_zip
 
 PAGES = ("Home", "Patient map", "Attention", "Similar patients", "Models")
 MODELS = {
@@ -253,6 +254,23 @@ def test_the_import_wizard_passes_its_choices_on(visit, jobs, tiny_p12, monkeypa
     labelled(app.text_input, "Name").set_value("new")
     labelled(app.button, "Import").click().run()
     assert jobs == [ImportRequest(path=tiny_p12, name="new", options=ImportOptions(window=12))]
+
+
+@pytest.mark.slow
+def test_the_import_wizard_recognises_a_zip_and_changes_the_visits(visit, jobs, tmp_path, monkeypatch):
+    monkeypatch.setattr("tee4ehr.ui.common.tasks.PATIENCE", 60)
+    app = visit("Data")
+    labelled(app.text_input, "Or a file").set_value(str(eicu_zip(tmp_path / "export.zip")))
+    labelled(app.button, "Preview").click().run()
+    assert any("Read as **eICU**" in each.value for each in app.markdown)
+    assert labelled(app.multiselect, "Visits").options == ["admit: 3", "readmit: 1"]
+    labelled(app.multiselect, "Visits").set_value([]).run()
+    assert "No visit is of a kind" in app.error[0].value
+    labelled(app.multiselect, "Visits").set_value(["admit"]).run()
+    assert app.metric[0].value == "3"
+    labelled(app.text_input, "Name").set_value("new")
+    labelled(app.button, "Import").click().run()
+    assert jobs[0].options.visits == ("admit",)
 
 
 def test_the_import_wizard_imports_with_the_labels_that_it_previewed(tmp_path):
