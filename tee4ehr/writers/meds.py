@@ -19,13 +19,14 @@ from drift.progress import Progress
 from tee4ehr.cohort import Cohort, splits
 from tee4ehr.cohort.database import connect, enough_room, register_observations
 from tee4ehr.readers.assembly.records import store
-from tee4ehr.readers.meds.exported import COLUMNS, SETTINGS, STAYS
+from tee4ehr.readers.meds.exported import COLUMNS, CONVERTER, SETTINGS, STAYS
 
 SPLITS = {splits.VAL: meds.tuning_split, splits.TEST: meds.held_out_split}
 NO_DATE = pd.Timestamp("2100-01-01")
 """Where stays have no dates. As in MIMIC-IV, a year to come shows that these are made up."""
 GAP_HOURS, MOST_HOURS = 24 * 30, 24 * 365 * 7000
 BATCH = 2**17
+MOMENT = pd.Timedelta(seconds=1)
 
 
 def write_meds(cohort: Cohort, folder: Path, progress: Progress) -> None:
@@ -62,6 +63,7 @@ def _stays(cohort: Cohort) -> pd.DataFrame:
     if roles is None:
         roles = splits.stratified_split(cohort, cohort.at_risk(0 if cohort.settings.window else None))
     split = pd.Series(roles).map(SPLITS).astype("str").groupby(subject).transform("first")
+    predicted = _prediction_times(cohort, start)
     return pd.DataFrame(
         {
             "stay": np.arange(len(cohort)),
@@ -69,22 +71,44 @@ def _stays(cohort: Cohort) -> pd.DataFrame:
             "subject_id": subject,
             "split": split.fillna(meds.train_split),
             "start": start,
+            "predicted": predicted,
         }
     )
+
+
+def _prediction_times(cohort: Cohort, start: pd.Series) -> pd.Series:
+    """For the stays that a model takes and that have an outcome: the time up to which it reads them, but not past
+    the outcome. An outcome other than death may be one of the observations, so the prediction is just before it."""
+    time = _after(start, pd.Series(cohort.readout_hours()))
+    if "outcome_hour" in cohort.patients:
+        reached = _after(start, cohort.patients["outcome_hour"].where(cohort.outcomes == 1))
+        latest = reached if _is_death(cohort) else reached - MOMENT
+        time = time.mask(latest < time, latest)
+    return time.where(cohort.eligible & ~np.isnan(cohort.outcomes) & (time >= start))
+
+
+def _past_prediction(stays: pd.DataFrame, hours: pd.Series) -> pd.Series:
+    """MEDS counts an event at the prediction time as known, so one that tells how the stay ended follows it."""
+    time = _after(stays["start"], hours)
+    return time.mask(time <= stays["predicted"], stays["predicted"] + MOMENT)
+
+
+def _is_death(cohort: Cohort) -> bool:
+    return cohort.settings.outcome_label.startswith("died")
 
 
 def _described(cohort: Cohort, stays: pd.DataFrame) -> pd.DataFrame:
     """The events that are no observations: each stay's ends, its inputs, and its diagnoses, at discharge."""
     patients, settings = cohort.patients, cohort.settings
-    end = _after(stays["start"], patients["end_hour"])
+    end = _past_prediction(stays, patients["end_hour"])
     ended = ~patients["still_open"].eq(True) if "still_open" in patients else pd.Series(True, stays.index)
     parts = [
         stays.assign(time=stays["start"], code="HOSPITAL_ADMISSION"),
         stays.assign(time=end, code="HOSPITAL_DISCHARGE")[ended],
     ]
-    if settings.outcome_label.startswith("died") and "outcome_hour" in patients:
+    if _is_death(cohort) and "outcome_hour" in patients:
         died = (patients["outcome"] == 1) & patients["outcome_hour"].notna()
-        deaths = stays.assign(time=_after(stays["start"], patients["outcome_hour"]), code=meds.death_code)[
+        deaths = stays.assign(time=_past_prediction(stays, patients["outcome_hour"]), code=meds.death_code)[
             died
         ]
         parts.append(deaths.sort_values("time").drop_duplicates("subject_id", keep="last"))
@@ -166,7 +190,7 @@ def _write_metadata(cohort: Cohort, stays: pd.DataFrame, described: pd.DataFrame
     pq.write_table(meds.SubjectSplitSchema.align(subjects), folder / meds.subject_splits_filepath)
     dataset = {
         "dataset_name": settings.title or cohort.name,
-        "etl_name": "tee4ehr",
+        "etl_name": CONVERTER,
         "etl_version": version("tee4ehr"),
         "meds_version": meds.__version__,
         "raw_source_id_columns": COLUMNS[:1],
@@ -177,14 +201,13 @@ def _write_metadata(cohort: Cohort, stays: pd.DataFrame, described: pd.DataFrame
 
 
 def _write_labels(cohort: Cohort, stays: pd.DataFrame, folder: Path) -> None:
-    """For the stays that a model takes, at the hour up to which it reads them."""
     labels = pd.DataFrame(
         {
             "subject_id": stays["subject_id"],
-            "prediction_time": _after(stays["start"], pd.Series(cohort.readout_hours())),
+            "prediction_time": stays["predicted"],
             "boolean_value": cohort.outcomes == 1,
         }
-    )[cohort.eligible & ~np.isnan(cohort.outcomes)]
+    ).dropna()
     if len(labels):
         (folder / "labels").mkdir()
         table = _arrow(labels.sort_values(["subject_id", "prediction_time"]))

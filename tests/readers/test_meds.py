@@ -11,7 +11,7 @@ import pytest
 from drift.errors import InputError
 from tee4ehr.cohort import Draft, Settings, Variable, write_cohort
 from tee4ehr.cohort.simulated import simulate_hospital
-from tee4ehr.readers import ImportOptions, read
+from tee4ehr.readers import ImportOptions, read, tokens
 from tee4ehr.writers import export
 
 START = pd.Timestamp("2020-01-01 08:00")
@@ -263,6 +263,40 @@ def test_a_value_is_stamped_with_its_result_and_comes_back_with_its_sampling(tmp
     assert imported(tmp_path / "out").digests.tolist() == cohort.digests.tolist()
 
 
+@pytest.mark.parametrize(("label", "window"), [("died", None), ("died", 30), ("had a high K", None)])
+def test_an_export_shows_nothing_of_the_label_at_the_prediction_time(tmp_path, label, window):
+    patients = pd.DataFrame(
+        {
+            "patient_id": ["1", "2", "3"],
+            "end_hour": [30, 40, 50],
+            "outcome": [0, 1, 1],
+            "outcome_hour": [None, 40, 35],
+            "diagnoses": ["I10", "I46.9", "I46.9"],
+        }
+    )
+    given = pa.table(
+        {"patient_id": ["1", "2", "3"], "hour": [30.0, 1, 35], "variable": ["K"] * 3, "value": [4.0] * 3}
+    )
+    settings = Settings(
+        variables=(Variable(name="K"),),
+        columns={"diagnoses": tokens.COLUMNS["diagnoses"]},
+        outcome_label=label,
+        window=window,
+    )
+    cohort = write_cohort(Draft(patients, given, settings), tmp_path / "own")
+    export(cohort, "meds", tmp_path / "out")
+    task = pd.read_parquet(tmp_path / "out/labels")
+    events = pd.read_parquet(tmp_path / "out/data").merge(task, on="subject_id")
+    assert task["boolean_value"].tolist() == [False, True, True]
+    assert (events["code"] == "MEDS_DEATH").sum() == 2 * (label == "died")
+    seen = events.query("time <= prediction_time")
+    assert set(seen["code"]) == {"HOSPITAL_ADMISSION", "K"}
+    assert set(seen.query("code == 'K'")["subject_id"]) == (
+        {1, 2, 3} if (label, window) == ("died", None) else {1, 2}
+    )
+    assert imported(tmp_path / "out").digests.tolist() == cohort.digests.tolist()
+
+
 def test_a_set_of_p12_out_and_in_again_gives_the_same_observations_and_events(real_data, tmp_path):
     cohort = write_cohort(read(real_data / "physionet2012/set-a.tar.gz"), tmp_path / "own")
     export(cohort, "meds", tmp_path / "out")
@@ -282,7 +316,10 @@ def test_the_demo_agrees_with_its_published_counts_and_with_the_tables(real_data
     assert table.groupby("split")["person_id"].nunique().to_dict() == {"train": 80, "val": 10, "test": 10}
     (described,) = [note for note in manifest.notes if note.startswith("Events that describe")]
     others = int(described.rpartition(": ")[2].strip(".").replace(",", ""))
-    assert manifest.observations + sum(manifest.dropped.values()) + others == 916_166
+    pressures = 872  # Each is two rows.
+    assert manifest.observations + sum(manifest.dropped.values()) + others == 916_166 + pressures
+    numbers = observations(cohort).groupby("variable")["value"].count()
+    assert numbers[["225664", "Height (Inches)", "Weight (Lbs)"]].tolist() == [1637, 62, 121]
     assert all(int(each.name[:6].strip()) < 200_000 for each in cohort.settings.events)
     assert "admitted" not in table
 

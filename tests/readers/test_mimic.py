@@ -127,6 +127,43 @@ def test_values_count_from_their_result_and_only_labs_are_events(admissions):
     }
 
 
+def test_results_in_comments_and_bedside_tests_are_kept(tmp_path):
+    comments = {
+        "<0.01.  cTropnT > 0.10 ng/mL suggests Acute MI.": 0.01,
+        "GREATER THAN 500 MG/DL.": 500,
+        ">182*.": 182,
+        "NEG.  80 (THESE UNITS) = 0.08 (% BY WEIGHT).": 0,
+        "LESS THAN 1,000.\nVERIFIED.": 1000,
+        "HOLD.  DISCARD GREATER THAN 8 HOURS OLD.": -1,
+        "Using this patient's serum creatinine value of 0.7,.  Estimated GFR = >75.": -1,
+        "> 0.10 SUGGESTS ACUTE MI.": -1,
+        "24 HOURS.": -1,
+        "1. Hemolysed 2. Redrawn": -1,
+        "120/80.": -1,
+        "Marker 5 called.": -1,
+    }
+    labs = [
+        f'1,{stay},59999,2150-01-01 10:{minute:02}:00,,___,,mg/dL,"{text}"'
+        for minute, text in enumerate(comments)
+        for stay in (11, 99)
+    ]
+    tables = {
+        "hosp/labevents": "\n".join(
+            [
+                SMALL["hosp/labevents"].partition("\n")[0],
+                *labs,
+                "1,11,59999,2150-01-01 12:00:00,,90,90,mg/dL,<5.",
+            ]
+        ),
+        "icu/d_items": SMALL["icu/d_items"] + "\n225664,Glucose finger stick (range 70-100),Labs",
+        "icu/chartevents": SMALL["icu/chartevents"] + "\n2,21,31,2120-05-02 15:00:00,,225664,150,150,",
+    }
+    cohort = imported(write(tmp_path / "in", SMALL | tables), tmp_path / "cohort")
+    assert [row[3] for row in rows(cohort) if row[2] == "59999"] == [*comments.values(), 90]
+    assert ["21", 39, "225664", 150, 39] in rows(cohort)
+    assert not any(word in cohort.manifest.model_dump_json() for word in ("Marker", "HOLD", "cTropnT"))
+
+
 def test_admissions_have_their_facts_periods_and_tokens(admissions):
     table = admissions.patients.set_index("patient_id")
     assert table["age"].tolist() == [60, 65, 70]
@@ -266,6 +303,8 @@ def test_the_demo_agrees_with_its_published_counts(real_data, tmp_path):
     table, manifest = cohort.patients, cohort.manifest
     assert (len(table), table["person_id"].nunique(), table["outcome"].sum()) == (275, 100, 15)
     assert manifest.observations + sum(manifest.dropped.values()) == 107_727
+    troponins = [row[3] for row in rows(cohort) if row[2] == "51003"]
+    assert (len(troponins), min(troponins)) == (255, 0.01)
     listed = pd.read_csv(source / "hosp/diagnoses_icd.csv.gz", dtype=str)
     codes = table["diagnoses"].str.split(";").explode()
     ninth = codes.map(lambda code: drift.icd.is_ninth(code, "icd"))

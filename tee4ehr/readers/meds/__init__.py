@@ -2,13 +2,18 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from drift.errors import InputError, Option
 from drift.progress import part
 from tee4ehr.cohort import Draft, Settings
-from tee4ehr.readers import assembly, identifying
+from tee4ehr.readers import assembly, identifying, visits
 from tee4ehr.readers.protocol import Reader, Reading
+
+if TYPE_CHECKING:
+    from tee4ehr.readers.meds.layouts.layout import Layout
 
 LOOKS_LIKE = "a MEDS folder, with Parquet files in data/ and a folder metadata/"
 WINDOW = 24.0
@@ -25,39 +30,53 @@ def recognises(path: Path) -> bool:
 
 
 def read(reading: Reading) -> Draft:
-    from tee4ehr.readers.meds import exported, files
+    from tee4ehr.readers.meds import exported, files, layouts
 
     path, options, progress = reading.path, reading.options, reading.progress
-    records = assembly.RawRecords(reading.scratch)
-    files.load_events(path, records.database, part(progress, 0, 0.4))
+    records, settings = assembly.RawRecords(reading.scratch), exported.settings_of(path)
+    title, converter = files.names(path)
+    own = settings or converter == exported.CONVERTER
+    layout = layouts.plain.LAYOUT if own else layouts.layout_of(files.codes_in(path), f"{title} {converter}")
+    if options.visits is not None and not layout.has_visits:
+        raise InputError(
+            "This MEDS folder has no kinds of visit to choose. Leave out ", Option("visits"), "."
+        )
+    files.load_events(path, records.database, layout.columns, part(progress, 0, 0.4))
     progress(0.4, "Finding the stays")
-    settings, last = exported.settings_of(path), reading.between(0.6, 1)
+    last = reading.between(0.6, 1)
     if settings and not (options.labels or options.stays) and exported.is_whole(path):
         stays = exported.restore(path, records)
         return assembly.assemble(records, stays, last, settings, listed_only=True, exported=True)
+    if layout.name:
+        records.ledger.notes.append(f"The codes are read as {layout.name} writes them.")
+    layout.prepare(records, reading)
     screening = identifying.Screening(options, reading.stored)
-    stays, known = _found(path, records, screening, settings)
+    stays, known = _found(path, records, layout, screening, settings)
+    simulated = known.simulated or "synthea" in title.lower()
+    known = known.model_copy(update={"title": title and f"{title} (MEDS)", "simulated": simulated})
     draft = assembly.assemble(records, stays, last, known, listed_only=True)
     draft = replace(draft, settled=draft.settled | screening.settled)
-    if (
-        "mimic" in known.title.lower()
-        or (stays["admitted"] > pd.Timestamp.now() + pd.Timedelta(days=366)).any()
-    ):
-        note = "The dates were shifted to hide them, so none is kept and drift has no periods to compare."
-        return assembly.without_dates(draft, note)
+    ahead = (stays["admitted"] > pd.Timestamp.now() + pd.Timedelta(days=366)).any()
+    if layout.no_dates or ahead or "mimic" in title.lower():
+        return assembly.without_dates(draft, layout.no_dates or layouts.mimic_iv_meds.SHIFTED)
     return draft
 
 
 def _found(
-    path: Path, records: assembly.RawRecords, screening: identifying.Screening, own: Settings | None
+    path: Path,
+    records: assembly.RawRecords,
+    layout: "Layout",
+    screening: identifying.Screening,
+    own: Settings | None,
 ) -> tuple[pd.DataFrame, Settings]:
-    """The stays and the settings, from nothing but what the standard defines. Adds the records too."""
-    from tee4ehr.readers.meds import codes, facts, files, labels, stays
+    """The stays and the settings, from the events' codes. Adds the records too."""
+    from tee4ehr.readers.meds import codes, facts, files, labels, measurements, stays
 
-    title, options = files.dataset_name(path), screening.options
-    variables = codes.sort_codes(records, files.descriptions(path), "mimic" in title.lower())
+    options = screening.options
+    named = codes.sort_codes(records.database, layout, files.described_codes(path))
+    variables = measurements.find_measurements(records, named)
     task = labels.find_task(path, options.labels)
-    table, label = stays.find_stays(records, options.stays, needed=task is None)
+    table, label = stays.find_stays(records, options, needed=task is None)
     if task is None:
         window = WINDOW if table["outcome"].notna().any() else None
         stays.add_records(records, table)
@@ -76,12 +95,15 @@ def _found(
         window=window,
         outcome_label=label,
         split="split" if len(roles) else None,
-        title=title and f"{title} (MEDS)",
         credit=own.credit if own else "",
         simulated=bool(own and own.simulated),
     )
 
 
 READER = Reader(
-    "MEDS", LOOKS_LIKE, assembly.TAKES | identifying.TAKES | {"stays", "labels"}, recognises, read
+    "MEDS",
+    LOOKS_LIKE,
+    assembly.TAKES | identifying.TAKES | visits.TAKES | {"stays", "labels"},
+    recognises,
+    read,
 )

@@ -11,6 +11,7 @@ from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.meds.files import header, parquet_files
 
 SETTINGS, STAYS = "metadata/tee4ehr_settings.json", "metadata/tee4ehr_stays.parquet"
+CONVERTER = "tee4ehr"
 COLUMNS = ["stay_id", "hour", "known_hour", "exact_value"]
 
 

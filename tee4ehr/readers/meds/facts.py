@@ -5,8 +5,9 @@ import pandas as pd
 from tee4ehr.cohort import Column
 from tee4ehr.readers import tokens
 from tee4ehr.readers.assembly import RawRecords
-from tee4ehr.readers.assembly.records import single, store
+from tee4ehr.readers.assembly.records import store
 from tee4ehr.readers.identifying import Screening
+from tee4ehr.readers.meds.measurements import LONGEST_WORD
 from tee4ehr.readers.tables.leakage import why_not
 
 MOST_FACTS = 200
@@ -16,7 +17,13 @@ OWN = {
     "admission_type": Column(label="Admission type", input=True),
     "unit": Column(label="Unit", input=True),
     "other_diagnoses": Column(label="Other diagnoses at discharge", codes="text", listed=True),
+    "other_procedures": Column(label="Other procedures", codes="text", listed=True),
     **tokens.COLUMNS,
+    "admission_location": Column(label="Admitted from"),
+    "insurance": Column(label="Insurance"),
+    "language": Column(label="Language"),
+    "marital_status": Column(label="Marital status"),
+    "race": Column(label="Race"),
 }
 TAKEN = ("end_hour", "outcome_hour", "outcome_time", "still_open", "discharged", "split", "site")
 
@@ -24,11 +31,6 @@ TAKEN = ("end_hour", "outcome_hour", "outcome_time", "still_open", "discharged",
 def with_facts(
     records: RawRecords, stays: pd.DataFrame, screening: Screening
 ) -> tuple[pd.DataFrame, dict[str, Column]]:
-    used = "SELECT count(*) - (SELECT count(*) FROM measured) FROM events"
-    records.ledger.note(
-        single(records.database, used)[0],
-        "Events that describe a subject or a stay, such as admissions and diagnoses, and are no observations",
-    )
     stays = _with_tokens(records, stays)
     births = records.database.sql(
         "SELECT subject_id::VARCHAR, min(time) FROM classed WHERE kind = 'birth' GROUP BY 1"
@@ -65,16 +67,15 @@ def _with_tokens(records: RawRecords, stays: pd.DataFrame) -> pd.DataFrame:
     bounds = stays[["patient_id", "person_id", "hadm_id", "first", "last"]]
     store(records.database, "bounds", bounds.astype({"hadm_id": "str", "first": "M8[us]", "last": "M8[us]"}))
     stays = stays.drop(columns=["hadm_id", "first", "last", "id_column"], errors="ignore")
-    for name in ("diagnoses", "other_diagnoses", "procedures", "prescriptions", "icu_transfers"):
-        kind = "icu_admission" if name == "icu_transfers" else name
-        query = f"""SELECT patient_id AS key, token, (time, events.rowid) AS place
-            FROM events JOIN codes USING (code) JOIN bounds ON subject_id::VARCHAR = person_id
-            WHERE kind = '{kind}' AND coalesce(
+    for (name,) in records.database.sql('SELECT DISTINCT "column" FROM code_tokens ORDER BY 1').fetchall():
+        query = f"""SELECT patient_id AS key, text AS token, (time, events.rowid, place) AS place
+            FROM events JOIN code_tokens USING (code) JOIN bounds ON subject_id::VARCHAR = person_id
+            WHERE "column" = '{name}' AND coalesce(
                 events.hadm_id = bounds.hadm_id,
                 coalesce(time >= bounds.first, true) AND coalesce(time <= bounds.last, true)
             )"""
         stays[name] = stays["patient_id"].map(tokens.lists(records.database, query)).astype("str")
-    if stays["icu_transfers"].notna().any():
+    if "icu_transfers" in stays and stays["icu_transfers"].notna().any():
         stays["icu_transfers"] = stays["icu_transfers"].fillna(tokens.NO_ICU)
     return stays
 
@@ -83,10 +84,11 @@ def _timeless(records: RawRecords) -> list[tuple[str, pd.Series, bool]]:
     """`GENDER//F` gives the column `gender`. It is a list if a subject has several of its codes."""
     rows = records.database.sql(
         f"""SELECT DISTINCT subject_id::VARCHAR AS person, numeric_value AS number,
+            if(length(text_value) <= {LONGEST_WORD}, text_value, NULL) AS word,
             lower(if(number IS NULL, split_part(code, '//', 1), replace(code, '//', ' '))) AS name,
-            coalesce(nullif(regexp_extract(code, '//(.*)', 1), ''), text_value, 'yes') AS level,
+            coalesce(nullif(regexp_extract(code, '//(.*)', 1), ''), word, 'yes') AS level,
             {tokens.word("level")} AS token
-        FROM classed WHERE time IS NULL AND kind IN ('measurement', 'prescriptions') ORDER BY ALL"""
+        FROM classed WHERE time IS NULL AND kind = 'measurement' AND problem IS NULL ORDER BY ALL"""
     ).df()
     names = rows["name"].value_counts().index
     records.ledger.note(

@@ -1,7 +1,7 @@
 """The files of a MEDS folder, each checked with its schema in the `meds` package."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from drift.errors import InputError
 from drift.progress import Progress
 from tee4ehr.cohort.splits import ROLES, SPELLINGS, TRAIN, VAL
 from tee4ehr.readers.assembly.records import Ledger
+from tee4ehr.readers.meds.layouts.layout import Code
 
 BATCH = 2**18
 EVERY = 7
@@ -32,6 +33,11 @@ EXTRA = {
     "exact_value": "DOUBLE",
 }
 """Columns that the standard leaves open: MIMIC-IV's, and those of `export`."""
+OF_LAYOUTS = {"visit_id": "VARCHAR", "end": "TIMESTAMP", "table": "VARCHAR", "comments": "VARCHAR"}
+"""Those that are loaded only for a layout that reads them."""
+WHOLE_NUMBERS = ("hadm_id", "icustay_id", "visit_id")
+"""Ids that become floats in a shard where some are blank."""
+LONGEST_TEXT = 200
 
 
 def parquet_files(folder: Path) -> list[Path]:
@@ -46,23 +52,40 @@ def header(file: Path) -> list[str]:
         return pq.read_schema(file).names
 
 
-def load_events(root: Path, database: DuckDBPyConnection, progress: Progress) -> None:
-    """Makes the table `events`. A 32-bit value is read by its shortest decimal, so that 7.35 stays 7.35."""
+def codes_in(root: Path) -> list[str]:
+    codes: set[str] = set()
+    for shard in parquet_files(root / meds.data_subdirectory):
+        if "code" in header(shard):
+            with _checking(shard), pq.ParquetFile(shard, read_dictionary=["code"]) as file:
+                for batch in file.iter_batches(BATCH, columns=["code"]):
+                    codes.update(batch["code"].unique().cast(pa.string()).drop_null().to_pylist())
+    return sorted(codes)
+
+
+def load_events(root: Path, database: DuckDBPyConnection, further: Iterable[str], progress: Progress) -> None:
+    """Makes the table `events`. A 32-bit value is read by its shortest decimal, so that 7.35 stays 7.35.
+
+    `added` is for a layout to mark the events that it adds.
+    """
+    extra = EXTRA | {name: OF_LAYOUTS[name] for name in further}
     database.execute(
         f"""CREATE TABLE events (
-            subject_id BIGINT, time TIMESTAMP, code VARCHAR, numeric_value DOUBLE, text_value VARCHAR,
-            {", ".join(f"{name} {kind}" for name, kind in EXTRA.items())}
+            subject_id BIGINT, time TIMESTAMP, code VARCHAR, numeric_value DOUBLE, text_value VARCHAR, added BOOLEAN,
+            {", ".join(f'"{name}" {kind}' for name, kind in extra.items())}
         )"""
     )
     shards = parquet_files(root / meds.data_subdirectory)
     for number, shard in enumerate(shards):
         progress(number / len(shards), "Reading the events")
-        names = [name for name in header(shard) if name in STANDARD or name in EXTRA]
+        names = [name for name in header(shard) if name in STANDARD or name in extra]
         special = {
             "numeric_value": "if(isfinite(numeric_value), numeric_value::VARCHAR::DOUBLE, NULL)",
-            "text_value": "if(length(text_value) <= 30, text_value, NULL)",
-        } | {name: f"try_cast({name} AS {kind})" for name, kind in EXTRA.items()}
-        selected = ", ".join(f"{special.get(name, name)} AS {name}" for name in names)
+            "text_value": f"if(length(text_value) <= {LONGEST_TEXT}, text_value, NULL)",
+        } | {name: f'try_cast("{name}" AS {kind})' for name, kind in extra.items()}
+        special |= {
+            name: rf"regexp_replace({name}::VARCHAR, '\.0$', '')" for name in WHOLE_NUMBERS if name in extra
+        }
+        selected = ", ".join(f'{special.get(name, name)} AS "{name}"' for name in names)
         with _checking(shard), pq.ParquetFile(shard) as file:
             for batch in file.iter_batches(BATCH, columns=names):
                 database.register("batch", _aligned(meds.DataSchema, pa.Table.from_batches([batch])))
@@ -77,22 +100,30 @@ def checked_table(file: Path, schema: Any, columns: list[str]) -> pd.DataFrame:
         return _aligned(schema, table.read(there)).to_pandas()
 
 
-def dataset_name(root: Path) -> str:
+def names(root: Path) -> tuple[str, str]:
+    """Of the data set, and of its converter."""
     file = root / meds.dataset_metadata_filepath
-    if not file.is_file():
-        return ""
     try:
-        return str(json.loads(file.read_bytes()).get("dataset_name") or "")
+        about = json.loads(file.read_bytes()) if file.is_file() else {}
+        return str(about.get("dataset_name") or ""), str(about.get("etl_name") or "")
     except (ValueError, AttributeError) as error:
         raise InputError("metadata/dataset.json is no JSON object. Mend or remove it.") from error
 
 
-def descriptions(root: Path) -> dict[str, str]:
+def described_codes(root: Path) -> dict[str, Code]:
     file = root / meds.code_metadata_filepath
-    if not file.is_file() or "description" not in header(file):
+    if not file.is_file() or not {"description", "parent_codes"} & set(header(file)):
         return {}
-    table = checked_table(file, meds.CodeMetadataSchema, ["code", "description"]).dropna()
-    return dict(zip(table["code"], table["description"], strict=True))
+    table = checked_table(file, meds.CodeMetadataSchema, ["code", "description"]).reindex(
+        columns=["code", "description"]
+    )
+    with _checking(file):
+        there = "parent_codes" in header(file)
+        parents = pq.read_table(file, columns=["parent_codes"])[0].to_pylist() if there else [()] * len(table)
+    return {
+        code: Code(code, text if isinstance(text, str) else "", tuple(map(str, listed or ())))
+        for code, text, listed in zip(table["code"], table["description"], parents, strict=True)
+    }
 
 
 def roles(root: Path, ledger: Ledger) -> pd.Series:

@@ -9,6 +9,7 @@ from drift.errors import InputError, Option
 from drift.text import some
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import single, store
+from tee4ehr.readers.meds import measurements
 from tee4ehr.readers.meds.files import checked_table, header, parquet_files
 
 FOLDERS = ("labels", "tasks", "task_labels")
@@ -93,7 +94,7 @@ def add_records(records: RawRecords, stays: pd.DataFrame, look_back: float) -> N
             ".",
         )
     records.add_query(
-        f"""SELECT patient_id AS stay, person, stamp, variable, value, unit, text,
+        f"""SELECT patient_id AS stay, {measurements.COLUMNS},
             coalesce(problem, if(patient_id IS NULL, 'outside the stay of every label', NULL)) AS problem
         FROM {joined}"""
     )

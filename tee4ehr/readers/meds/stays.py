@@ -6,18 +6,20 @@ from duckdb import DuckDBPyConnection
 
 from drift.errors import InputError, Option
 from tee4ehr.readers.assembly import RawRecords
+from tee4ehr.readers.meds.measurements import COLUMNS
+from tee4ehr.readers.meds.whole_records import check_records
+from tee4ehr.readers.options import ImportOptions
 
-DIED = r"(?i)//.*\b(?:died|death|dead|deceased|expired)\b"
 IDS = {"": "hadm_id", "icu_": "icustay_id"}
 DAY = pd.Timedelta(days=1)
 
 
-def find_stays(records: RawRecords, wanted: str | None, *, needed: bool) -> tuple[pd.DataFrame, str]:
+def find_stays(records: RawRecords, options: ImportOptions, *, needed: bool) -> tuple[pd.DataFrame, str]:
     """The stays and what their outcome is. Without admissions there are none, unless they are `needed`.
 
     `id_column` is the column in which rows name a stay. `hadm_id`, `first` and `last` bound its tokens.
     """
-    database = records.database
+    database, wanted = records.database, options.stays
     deaths = database.sql(
         "SELECT subject_id::VARCHAR AS person_id, min(time) AS death FROM classed WHERE kind = 'death' GROUP BY 1"
     ).df()
@@ -35,6 +37,7 @@ def find_stays(records: RawRecords, wanted: str | None, *, needed: bool) -> tupl
     elif len(icu) or not needed:
         stays, label = icu.rename(columns={"kind": "unit"}), "died in intensive care"
     else:
+        check_records(database, options.window is not None)
         records.ledger.notes.append(
             "No admission is coded, so each subject's record is one stay, timed from its first event."
         )
@@ -47,18 +50,19 @@ def find_stays(records: RawRecords, wanted: str | None, *, needed: bool) -> tupl
 def add_records(records: RawRecords, stays: pd.DataFrame) -> None:
     """A row that names its stay goes there. The others are linked by subject and time."""
     column = stays["id_column"].iloc[0] if len(stays) else "NULL"
-    records.add_query(f"SELECT * EXCLUDE (hadm_id, icustay_id), {column} AS stay FROM measured")
+    records.add_query(f"SELECT {COLUMNS}, problem, {column} AS stay FROM measured")
 
 
 def _spans(database: DuckDBPyConnection, prefix: str, death: pd.Series) -> pd.DataFrame:
     """A discharge belongs to the admission with its id or, without ids, to the last one before it."""
     starts, ends = (
         database.sql(
-            f"""SELECT subject_id::VARCHAR AS person_id, time, {IDS[prefix]} AS id, min(code) AS code
+            f"""SELECT subject_id::VARCHAR AS person_id, time, {IDS[prefix]} AS id, min(detail) AS detail,
+                bool_or(died) AS died
             FROM classed WHERE kind = '{prefix}{kind}' AND time IS NOT NULL GROUP BY ALL ORDER BY time, 1, id"""
         )
         .df()
-        .astype({"person_id": "str", "time": "M8[us]", "id": "str", "code": "str"})
+        .astype({"person_id": "str", "time": "M8[us]", "id": "str", "detail": "str", "died": "boolean"})
         for kind in ("admission", "discharge")
     )
     named = all(each["id"].notna().all() for each in (starts, ends)) and starts["id"].is_unique
@@ -75,15 +79,19 @@ def _spans(database: DuckDBPyConnection, prefix: str, death: pd.Series) -> pd.Da
             "person_id": starts["person_id"],
             "admitted": starts["time"],
             "discharged": end["time"].to_numpy(),
-            "kind": starts["code"].str.extract(r"//(.+?)(?://|$)")[0],
+            "kind": starts["detail"],
             "id_column": IDS[prefix] if named else "NULL",
             "hadm_id": starts["id"].where(pd.Series(named and not prefix, starts.index)),
         }
     )
     following = stays.groupby("person_id")["admitted"].shift(-1)
     stays["first"], stays["last"] = stays["admitted"], stays["discharged"].fillna(following)
-    said = end["code"].str.contains(DIED).to_numpy()
-    return _with_deaths(stays, death.reindex(stays["person_id"]).set_axis(stays.index), said, len(death) > 0)
+    said, unknown = (
+        end["died"].fillna(False).to_numpy(bool),
+        (end["died"].isna() & end["time"].notna()).to_numpy(),
+    )
+    stays = _with_deaths(stays, death.reindex(stays["person_id"]).set_axis(stays.index), said, len(death) > 0)
+    return stays.assign(outcome=stays["outcome"].mask(unknown & (stays["outcome"] == 0)))
 
 
 def _with_deaths(stays: pd.DataFrame, death: pd.Series, said: np.ndarray, recorded: bool) -> pd.DataFrame:

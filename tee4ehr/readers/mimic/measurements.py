@@ -4,14 +4,19 @@ from collections import Counter
 
 from drift.errors import InputError
 from drift.progress import Progress, part
+from drift.tables.results import Kind
 from tee4ehr.cohort import Variable
 from tee4ehr.readers.assembly import RawRecords
+from tee4ehr.readers.assembly.records import single
 from tee4ehr.readers.folder import Folder
+from tee4ehr.readers.mimic.comments import FROM_COMMENTS, first_sentence, store_comment_results
+from tee4ehr.readers.mimic.items import BEDSIDE, LAB_COPY, MASKED, NO_NUMBER
+from tee4ehr.readers.results import store_results
 
 SHARED = "subject_id hadm_id itemid charttime storetime value valuenum valueuom"
-NO_NUMBER = "charted without a number"
-LAB_COPY = "charted copy of a lab result"
-MASKED = "___"
+ROW = """subject_id AS person, itemid AS variable, nullif(trim(valueuom), '') AS unit,
+    try_cast(charttime AS TIMESTAMP) AS stamp, try_cast(storetime AS TIMESTAMP) AS result_stamp"""
+WORDS = f"left(nullif(batch.value, '{MASKED}'), 30)"
 
 
 def add_measurements(
@@ -23,42 +28,54 @@ def add_measurements(
     variables: list[Variable] = []
     if "labevents" in tables:
         variables += _lab_items(tables, records)
-        stay = "NULL" if in_icu else "hadm_id"
-        _add(tables, records, "labevents", SHARED, stay, "NULL", part(progress, 0, 0.4))
+        _add_labs(tables, records, "NULL" if in_icu else "hadm_id", part(progress, 0, 0.4))
     if "chartevents" in tables:
         variables += _charted_items(tables, records)
-        problem = f"CASE WHEN valuenum IS NULL THEN '{NO_NUMBER}'"
-        if "labevents" in tables:
-            problem += (
-                f" WHEN itemid IN (SELECT itemid FROM d_items WHERE category = 'Labs') THEN '{LAB_COPY}'"
-            )
-        stay = "stay_id" if in_icu else "hadm_id"
-        _add(
-            tables,
-            records,
-            "chartevents",
-            f"{SHARED} stay_id",
-            stay,
-            f"{problem} END",
-            part(progress, 0.4, 1),
-        )
+        _add_charted(tables, records, "stay_id" if in_icu else "hadm_id", part(progress, 0.4, 1))
     else:
         records.ledger.notes.append("There is no table chartevents, so the stays have no vitals.")
     return tuple(variables)
 
 
-def _add(
-    tables: Folder, records: RawRecords, name: str, columns: str, stay: str, problem: str, progress: Progress
-) -> None:
-    """Where a lab has no `valuenum`, a plain or bounded number in `value` counts."""
-    for batch in tables.batches(name, columns, "", records.ledger, progress):
+def _add_labs(tables: Folder, records: RawRecords, stay: str, progress: Progress) -> None:
+    """Without `valuenum`, the result is in `value`, or else in `comments`, of which nothing else is kept."""
+    database = records.database
+    database.execute("CREATE TABLE worded AS SELECT *, text AS sentence FROM inserted LIMIT 0")
+    for batch in tables.batches("labevents", SHARED, "comments", records.ledger, progress):
+        database.register("batch", batch)
+        records.add_query(
+            f"""SELECT {stay} AS stay, {ROW}, try_cast(valuenum AS DOUBLE) AS value
+            FROM batch WHERE valuenum IS NOT NULL"""
+        )
+        database.execute(
+            f"""INSERT INTO worded BY NAME SELECT {stay} AS stay, {ROW}, {WORDS} AS text,
+                if(text IS NULL, {first_sentence("comments")}, NULL) AS sentence
+            FROM batch WHERE valuenum IS NULL"""
+        )
+        database.unregister("batch")
+    store_comment_results(database, "SELECT sentence, unit FROM worded")
+    store_results(database, "SELECT text FROM worded")
+    joined = f"""worded LEFT JOIN results ON text = results.written AND results.kind <> '{Kind.PAIR}'
+        LEFT JOIN commented ON worded.sentence = commented.sentence AND coalesce(worded.unit, '') = row_unit"""
+    records.add_query(
+        f"""SELECT worded.* EXCLUDE (sentence) REPLACE (
+            coalesce(results.value, commented.value) AS value, coalesce(results.kind, commented.kind) AS kind,
+            coalesce(text, commented.sentence) AS text
+        ) FROM {joined}"""
+    )
+    records.ledger.note(single(database, f"SELECT count(commented.value) FROM {joined}")[0], FROM_COMMENTS)
+    database.execute("DROP TABLE worded")
+
+
+def _add_charted(tables: Folder, records: RawRecords, stay: str, progress: Progress) -> None:
+    copies = f"SELECT itemid FROM d_items WHERE category = 'Labs' AND itemid NOT IN {tuple(BEDSIDE)}"
+    is_copy = f"itemid IN ({copies})" if "labevents" in tables else "false"
+    for batch in tables.batches("chartevents", f"{SHARED} stay_id", "", records.ledger, progress):
         records.database.register("batch", batch)
         records.add_query(
-            rf"""SELECT {stay} AS stay, subject_id AS person, itemid AS variable, nullif(trim(valueuom), '') AS unit,
-                try_cast(charttime AS TIMESTAMP) AS stamp, try_cast(storetime AS TIMESTAMP) AS result_stamp,
-                if(valuenum IS NULL, left(nullif(batch.value, '{MASKED}'), 30), NULL) AS text,
-                try_cast(coalesce(valuenum, regexp_extract(text, '^[<>]?=? ?(\d*\.?\d+)$', 1)) AS DOUBLE) AS value,
-                {problem} AS problem
+            f"""SELECT {stay} AS stay, {ROW}, if(valuenum IS NULL, {WORDS}, NULL) AS text,
+                try_cast(valuenum AS DOUBLE) AS value,
+                CASE WHEN valuenum IS NULL THEN '{NO_NUMBER}' WHEN {is_copy} THEN '{LAB_COPY}' END AS problem
             FROM batch"""
         )
         records.database.unregister("batch")

@@ -9,6 +9,7 @@ from tee4ehr.readers import tokens
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import single
 from tee4ehr.readers.folder import Folder
+from tee4ehr.readers.mimic.items import INTENSIVE_CARE
 
 PERIODS = ("period", "anchor_year_group")
 FIRST_YEAR, PERIOD_YEARS = 2008, 3
@@ -105,8 +106,8 @@ def _token_queries(tables: Folder, records: RawRecords) -> dict[str, str]:
     if "transfers" in tables:
         tables.view(records, "transfers", "hadm_id careunit intime")
         moves.append(
-            """SELECT hadm_id, careunit AS unit, intime FROM transfers
-            WHERE regexp_matches(careunit, 'ICU|CCU|Intensive Care')"""
+            f"""SELECT hadm_id, careunit AS unit, intime FROM transfers
+            WHERE regexp_matches(careunit, '{INTENSIVE_CARE}')"""
         )
     if moves:
         queries["icu_transfers"] = (
