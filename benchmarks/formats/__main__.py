@@ -1,6 +1,6 @@
 """What importing a made-up export costs, at a tenth of the rows and at all of them.
 
-    python -m benchmarks.formats omop|fhir [--rows N] [--once] [--folder FOLDER]
+    python -m benchmarks.formats omop|fhir|eicu [--rows N] [--once] [--folder FOLDER]
 
 The files and the workspace are written to a temporary folder in FOLDER, and deleted. Each import is the whole
 command in a fresh process, so its CPU seconds include loading the libraries. It needs Linux or macOS.
@@ -34,8 +34,8 @@ def measure(export: ModuleType, rows: int, parent: Path | None) -> dict[str, flo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("format", choices=("omop", "fhir"))
-    parser.add_argument("--rows", type=int, help="20 million for OMOP, 5 million for FHIR")
+    parser.add_argument("format", choices=("omop", "fhir", "eicu"))
+    parser.add_argument("--rows", type=int, help="20 million for OMOP, 5 million for FHIR, 3 million for eICU")
     parser.add_argument("--once", action="store_true", help="leave out the run at a tenth")
     parser.add_argument("--folder", type=Path)
     arguments = parser.parse_args()
