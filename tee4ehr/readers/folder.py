@@ -29,7 +29,7 @@ TAKES = frozenset({"encoding", "time_zone", "time_format"})
 """The options that a folder's tables and their times follow."""
 DEEPEST, MOST_ENTRIES = 4, 200_000
 TABLE = re.compile(r"(.+?)((?:\.(?:csv|tsv|txt|dsv)(?:\.(?:gz|bz2|xz|zip))?)|(?:\.\w+)?\.(?:parquet|pq))")
-A_PART = re.compile(r"(?:(?:part|data|chunk|shard)[-_.]?)?\d.*")
+A_PART = re.compile(r"(?:part|data|chunk|shard)[-_.]?\d.*|\d+(?:[-_.].*)?|\d[\da-f]{7}.*")
 NUMBERED = re.compile(r"(?:[-_. ]+(?:part|chunk|shard)?[-_]?\d+)+$")
 UNCHOSEN = ImportOptions()
 
@@ -68,8 +68,12 @@ class Folder:
         prefixes = Counter(name[: mark.end()] for name in self.names for mark in re.finditer("[-_ ]", name))
         for prefix, tables in prefixes.items():
             if tables > max(1, len(self.names) / 2):
-                for name in self.names:
-                    self._tables.setdefault(name.removeprefix(prefix), self._tables[name])
+                self.without_prefix(prefix)
+
+    def without_prefix(self, prefix: str) -> None:
+        """Knows the tables by the rest of their names too."""
+        for name in self.names:
+            self._tables.setdefault(name.removeprefix(prefix), self._tables[name])
 
     def __contains__(self, name: str) -> bool:
         return name in self._tables

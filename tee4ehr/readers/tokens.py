@@ -12,6 +12,10 @@ COLUMNS = {
     "prescriptions": Column(label="Prescriptions", codes="text", listed=True),
     "icu_transfers": Column(label="ICU transfers", codes="text", listed=True),
 }
+WITHOUT_ICD = {
+    "conditions": Column(label="Diagnoses without an ICD code", codes="text", listed=True),
+    "other_procedures": Column(label="Procedures without an ICD code", codes="text", listed=True),
+}
 NO_ICU = "No ICU"
 """A token of its own, since a blank would mean that nothing was recorded."""
 TOKENS_AT_ONCE = 2_000_000

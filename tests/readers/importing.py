@@ -26,3 +26,20 @@ def imported(folder, labs, stays=None, name="ward", **options):
 
 def column(cohort, name):
     return cohort.observations(range(len(cohort)))[name].tolist()
+
+
+def write_tables(folder, tables):
+    """A CSV file for each name."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in tables.items():
+        (folder / f"{name}.csv").write_text(text + "\n", encoding="utf-8")
+    return folder
+
+
+def stays_of(cohort):
+    return cohort.patients.set_index("patient_id")
+
+
+def rows_of(cohort, variable):
+    rows = cohort.observations(range(len(cohort)))
+    return rows[rows["variable"] == variable]

@@ -37,7 +37,7 @@ def link(database: DuckDBPyConnection, stays: pd.DataFrame, look_back: float, le
         ), candidates AS (
             SELECT person, stamp, number, stamp < admitted AS early
             FROM (
-                SELECT person, stamp, CASE WHEN bool_or(whole_day) THEN stamp - INTERVAL 1 DAY ELSE stamp END AS soonest
+                SELECT person, stamp, if(bool_or(whole_day), stamp - INTERVAL 86399 SECOND, stamp) AS soonest
                 FROM records WHERE stay IS NULL GROUP BY person, stamp
             )
             JOIN spans ON person = person_id

@@ -1,0 +1,83 @@
+"""How stays ended, where a database tells of a death both at the discharge and with the person."""
+
+import numpy as np
+import pandas as pd
+
+from tee4ehr.readers.assembly.records import EXAMPLES, Ledger
+
+DAY, SECOND, YEAR = pd.Timedelta(days=1), pd.Timedelta(seconds=1), pd.Timedelta(days=366)
+DIED = "died in hospital"
+NEVER = r"\b(?:9999|4712|2999)\b"
+"""The years by which databases say that something hasn't ended."""
+UNKNOWN = "Nothing tells who died, so the stays have no outcome."
+SHIFTED = "The dates were shifted to hide them, so none is kept and drift has no periods to compare."
+
+
+def with_times(visits: pd.DataFrame, table: str, ledger: Ledger) -> pd.DataFrame:
+    """The visits that have an id, a start, and no end or a readable one. An end in the far future is none.
+
+    `admitted_unread` and `discharged_unread` hold the texts that are no times.
+    """
+    unread = visits["discharged_unread"].astype("str")
+    problems = {
+        "no id": visits["patient_id"].isna(),
+        "its start is missing or can't be read": visits["admitted"].isna(),
+        "its end can't be read": unread.notna() & ~unread.str.contains(NEVER),
+    }
+    texts, kept = ["admitted_unread", "discharged_unread"], pd.Series(True, visits.index)
+    for reason, marked in problems.items():
+        if len(rows := visits.loc[marked & kept, ["patient_id", *texts]]):
+            shown = rows.head(EXAMPLES)
+            ledger.dropped[f"{table}: {reason}"] = len(rows)
+            ledger.examples[f"{table}: {reason}"] = [
+                ", ".join(row.dropna())[:200] for _, row in shown.iterrows()
+            ]
+            ledger.example_ids += list(shown["patient_id"].dropna())
+        kept &= ~marked
+    visits, now = visits[kept].drop(columns=texts), pd.Timestamp.now()
+    unended = (visits["discharged"] > now + 10 * YEAR) & (visits["admitted"] <= now)
+    return visits.assign(discharged=visits["discharged"].mask(unended))
+
+
+def are_shifted(stays: pd.DataFrame) -> bool:
+    """Whether more stays lie in the future than slips of the pen would put there."""
+    return bool((stays["admitted"] > pd.Timestamp.now() + YEAR).mean() > 0.05)
+
+
+def with_outcomes(stays: pd.DataFrame, ledger: Ledger, *, deaths_listed: bool) -> pd.DataFrame:
+    """Gives `outcome` and `outcome_time` in place of these columns:
+
+    `died` is 1 where the discharge was by death, 0 where it was to a named place, and else null.
+    `death` is the person's time of death. `death_day` and `discharged_day` mark times known only to the day, of
+    which a death stands at the first second and a discharge at the last.
+    """
+    stays = stays.sort_values(["admitted", "patient_id"], ignore_index=True)
+    said, death = stays.pop("died").astype(float), stays.pop("death")
+    death_day, end_day = stays.pop("death_day").eq(True), stays.pop("discharged_day").eq(True)
+    start, end = stays["admitted"], stays["discharged"]
+    latest = death.mask(death_day, death + DAY - SECOND)
+    following = start.groupby(stays["person_id"]).shift(-1)
+    moved_on = (following <= latest) & ~(following < end.mask(end_day, end - DAY + SECOND))
+    left_that_day = (said == 0) & (death_day | end_day) & (end - death < DAY)
+    during = (latest >= start) & ~(death > end) & ~moved_on & ~left_that_day
+    died = during | (said == 1)
+    # A discharge by death may carry only the day, so the stay lasts until a later time of that death.
+    fits = (latest >= start) & ~(death > end + DAY)
+    time = latest.mask(death_day & (end < latest), end.mask(end < death, death)).where(fits, end).where(died)
+    ledger.note(
+        (~died & ((death - end).abs() < DAY)).sum(), "Stays that were left alive within a day of a death"
+    )
+    ledger.note(
+        (~died & (latest < start)).sum(), "Stays after the person's recorded death, taken as survived"
+    )
+    ledger.note(
+        (during & (said == 0)).sum(), "Deaths during a stay whose discharge names a place, taken as deaths"
+    )
+    known = deaths_listed or bool(died.any())
+    if not known:
+        ledger.notes.append(UNKNOWN)
+    return stays.assign(
+        discharged=end.mask(time.notna() & ~(time <= end), time),
+        outcome=died.astype(float) if known else np.nan,
+        outcome_time=time,
+    )
