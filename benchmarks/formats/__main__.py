@@ -35,7 +35,9 @@ def measure(export: ModuleType, rows: int, parent: Path | None) -> dict[str, flo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("format", choices=("omop", "fhir", "eicu"))
-    parser.add_argument("--rows", type=int, help="20 million for OMOP, 5 million for FHIR, 3 million for eICU")
+    parser.add_argument(
+        "--rows", type=int, help="20 million for OMOP, 5 million for FHIR, 3 million for eICU"
+    )
     parser.add_argument("--once", action="store_true", help="leave out the run at a tenth")
     parser.add_argument("--folder", type=Path)
     arguments = parser.parse_args()

@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -268,16 +267,19 @@ def test_synthea(real_data, tmp_path):
     assert sum(draft.dropped.values()) + draft.observations.read_all().num_rows == 10_040
 
     cohort = write_cohort(read(folder, options=ImportOptions(visits=("all",))), tmp_path)
-    for name, rows, median in (("Creatinine", 229, 1.1), ("Sodium", 229, 139.7), ("Hemoglobin", 108, 14.6)):
-        (found,) = (
-            key
-            for key in cohort.settings.concepts
-            if key.startswith(f"{name} [M") and key.endswith("] in Blood")
-        )
-        values = rows_of(cohort, found)["value"]
-        assert rows - 1 <= len(values) <= rows  # One row may be a repeat.
-        assert np.median(values) == pytest.approx(median, abs=0.02)
-        assert cohort.settings.concepts[found] == name.lower()
+    given = pd.read_csv(folder / "MEASUREMENT.csv")
+    given = given.drop_duplicates(
+        ["visit_occurrence_id", "measurement_concept_id", "measurement_date", "value_as_number"]
+    )
+    for number, name, concept in (
+        (3051825, "Creatinine [Mass/volume] in Blood", "creatinine"),
+        (3016723, "Creatinine [Mass/volume] in Serum or Plasma", "creatinine"),
+        (3000285, "Sodium [Moles/volume] in Blood", "sodium"),
+        (3000963, "Hemoglobin [Mass/volume] in Blood", "hemoglobin"),
+    ):
+        expected = given.loc[given["measurement_concept_id"] == number, "value_as_number"]
+        assert sorted(rows_of(cohort, name)["value"]) == pytest.approx(sorted(expected))
+        assert cohort.settings.concepts[name] == concept
 
 
 def test_the_built_in_loinc_codes_agree_with_a_published_vocabulary(real_data):

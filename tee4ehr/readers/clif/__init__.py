@@ -26,7 +26,7 @@ def recognises(path: Path) -> bool:
     tables = folder.Folder(path)
     if any(f"clif_{name}" in tables for name in ("hospitalization", *TABLES)):
         return True
-    return "hospitalization" in tables and "admission_dttm" in tables.columns("hospitalization")
+    return tables.has_column("hospitalization", "admission_dttm")
 
 
 def read(reading: Reading) -> Draft:

@@ -23,7 +23,7 @@ def recognises(path: Path) -> bool:
     tables = folder.Folder(path)
     if any(name in tables for name in ("visit_occurrence", "condition_occurrence", "drug_exposure")):
         return True
-    return "person" in tables and "measurement" in tables and "gender_concept_id" in tables.columns("person")
+    return "measurement" in tables and tables.has_column("person", "gender_concept_id")
 
 
 def read(reading: Reading) -> Draft:

@@ -101,7 +101,8 @@ def _visits(source: sources.Source) -> str:
             FROM visits
         )
         SELECT visit_occurrence_id AS patient_id, person_id, people.person_id IS NULL AS unlisted,
-            coalesce({name} || ' (' || visit_concept_id || ')', '{visits.UNSTATED}') AS kind, {usual} AS usual,
+            coalesce({name} || ' (' || visit_concept_id || ')', '{visits.UNSTATED}') AS kind,
+            {usual} AS usual,
             began AS admitted, began_local AS admitted_local, began_unread AS admitted_unread,
             if('{STILL_PATIENT}' IN [visit_type_concept_id, {destination}], NULL, {end_of("ended")}) AS discharged,
             ended_unread AS discharged_unread, ended_day AS discharged_day, death, death_day,
