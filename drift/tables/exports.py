@@ -67,8 +67,9 @@ def _delimited(
 def _whole_rows(grid: pd.DataFrame, width: int, first_title: str, skipped: Skipped) -> pd.DataFrame:
     """Where most rows are short, the export leaves out empty cells at a line's end."""
     no_data = grid[0] == first_title if first_title else pd.Series(False, grid.index)
-    if (unstarted := grid[0] == "").any():
-        no_data |= grid[unstarted].fillna("").eq("").all(axis="columns").reindex(grid.index, fill_value=False)
+    if (unstarted := (grid[0] == "") | grid[0].str.isspace()).any():
+        filled = grid[unstarted].iloc[:, 1:].fillna("").ne("").any(axis="columns")
+        no_data |= ~filled.reindex(grid.index, fill_value=True)
     short = grid[width - 1].isna() & ~no_data
     broken = short & (2 * short.sum() <= (~no_data).sum())
     if grid.shape[1] > width:

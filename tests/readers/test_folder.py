@@ -48,7 +48,7 @@ def test_a_table_is_the_same_in_every_form(tmp_path, files):
 
 
 def test_broken_lines_are_counted_and_a_stray_quote_costs_nothing(tmp_path):
-    text = 'id,a,b\n1,"5 inch,2\n2,x,3\n\n3,x,4,5\n4,"two\nlines",6\n5,x,\n6,x'
+    text = 'id,a,b\n1,"5 inch,2\n2,x,3\n\n  \n3,x,4,5\n4,"two\nlines",6\n5,x,\n6,x'
     found, ledger = rows(write(tmp_path, {"lab.csv": text}), "lab", "id")
     assert found == [("1",), ("2",), ("4",), ("5",)]
     assert list(ledger.dropped.values()) == [2]

@@ -77,6 +77,7 @@ def read_stays(folder: Folder, records: RawRecords, reading: Reading) -> pd.Data
         stays = stays.join(_hospitals(folder, records), on="site")
     if "apachepatientresult" in folder:
         stays = stays.join(_apache(folder, records), on="patient_id")
+        ledger.note(stays["apache_risk"].isna().sum(), "Stays without APACHE IVa's prediction")
     return stays.drop(columns=[name for name in COLUMNS if name in stays and stays[name].isna().all()])
 
 
