@@ -118,4 +118,5 @@ def _visits(source: sources.Source) -> str:
         FROM dated LEFT JOIN people USING (person_id) LEFT JOIN dead USING (person_id)
         LEFT JOIN {SITES} USING (care_site_id)
         LEFT JOIN standard AS own ON own.id = visit_concept_id LEFT JOIN terms AS term ON term.id = visit_concept_id
-        LEFT JOIN standard AS own_origin ON own_origin.id = {origin} LEFT JOIN terms AS origin ON origin.id = {origin}"""
+        LEFT JOIN standard AS own_origin ON own_origin.id = {origin}
+        LEFT JOIN terms AS origin ON origin.id = {origin}"""
