@@ -8,7 +8,7 @@ from drift.progress import Progress, silent
 from drift.text import some
 from tee4ehr.cohort import Draft, Records
 from tee4ehr.cohort.database import enough_room
-from tee4ehr.readers import clif, easytpp, eicu, meds, mimic, omop, physionet2012, physionet2019, tables
+from tee4ehr.readers import clif, easytpp, eicu, fhir, meds, mimic, omop, physionet2012, physionet2019, tables
 from tee4ehr.readers.folder import files_in
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.protocol import Reader, Reading
@@ -18,7 +18,8 @@ from tee4ehr.readers.unpacking import unpack
 __all__ = ["ImportOptions", "opened", "read", "reader_for"]
 
 READERS = tuple(
-    each.READER for each in (mimic, meds, eicu, omop, clif, physionet2012, physionet2019, easytpp, tables)
+    each.READER
+    for each in (mimic, meds, eicu, omop, clif, fhir, physionet2012, physionet2019, easytpp, tables)
 )
 DEFAULTS = ImportOptions()
 

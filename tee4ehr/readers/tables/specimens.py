@@ -83,7 +83,7 @@ class Specimens:
         if pairs.empty:
             return rows
         position, distinct = pd.factorize(pairs["specimen"] + "\n" + pairs["test"])
-        names = pd.array([_name(*each.split("\n", 1)) for each in distinct], dtype="str")
+        names = pd.array([name_with(*each.split("\n", 1)) for each in distinct], dtype="str")
         new = pd.Series(names.take(position), pairs.index).dropna()
         self._renamed.update(new.value_counts().to_dict())
         self._told_by |= dict.fromkeys(others)
@@ -145,7 +145,7 @@ def _specimen(cell: str, titled: bool) -> str | None:
     return None
 
 
-def _name(specimen: str, test: str) -> str | None:
+def name_with(specimen: str, test: str) -> str | None:
     """None where the test keeps its name: a vital, a urine output, or a test that names its specimen."""
     words, concepts = plain(test), [concept for concept, _ in named(test)]
     if re.search(SAYS_SERUM, words) or any(each.vital or each.key == "urine_output" for each in concepts):

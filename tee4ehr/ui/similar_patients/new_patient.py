@@ -95,7 +95,8 @@ def _typed(cohort: Cohort) -> None:
 def _uploaded(cohort: Cohort, shown: Patient | None) -> None:
     st.caption(
         "A table with the columns `time` (a timestamp, a clock time, or hours since admission), `variable` and "
-        "`value`, a wide table, or one PhysioNet record. Facts such as the age may be rows of it. It is not stored."
+        "`value`, a wide table, one PhysioNet record, or a patient's FHIR Bundle. Facts such as the age may be rows "
+        "of a table. The file is not stored."
     )
     file = st.file_uploader("Observations", max_upload_size=LARGEST_FILE)
     with st.expander("Facts at admission, or one stay of several"):

@@ -19,6 +19,7 @@ from tee4ehr.analysis.patient.pool import Pool
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.patient.summary import amount, readings, with_unit
 from tee4ehr.cohort import Cohort, Draft, write_cohort
+from tee4ehr.readers.assembly.records import VOIDED
 from tee4ehr.training.models import Model
 
 MAP_NEIGHBORS = 10
@@ -68,7 +69,7 @@ def read_new_patient(
         entries, known, observations = _entries(cohort, given)
         tried = {entry.variable for entry in entries}
         lacking = tuple(name for name in cohort.settings.inputs if name not in tried)
-        account = Account(tuple(entries), lacking, given.from_first_row)
+        account = Account(tuple(entries), lacking, given.from_first_row, given.notes)
         if observations.empty:
             examples = ", ".join(each.name for each in cohort.settings.variables[:NAMED])
             raise InputError(
@@ -129,6 +130,8 @@ def _entries(cohort: Cohort, given: Given) -> tuple[list[Entry], dict[str, float
     observed = {title for title, name in named.items() if not name or terms.has(title)}
     for row in rows.where(rows.notna(), None).to_dict("records"):
         name, timed = named.get(row["variable"]), row["hour"] is not None
+        if row["problem"] == VOIDED:
+            name = None
         if name and as_given(row) and (row["variable"] not in observed or not (row["hour"] or name in facts)):
             add_fact(name, Entry(row["variable"], as_given(row), How.AS_GIVEN, row["line"]))
             if row["variable"] not in observed or not timed:

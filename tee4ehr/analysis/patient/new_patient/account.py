@@ -62,6 +62,8 @@ class Account:
     """The facts that models read and that weren't given."""
     from_first_row: bool = False
     """Whether the hours count from the first row, for want of a time of admission."""
+    notes: tuple[str, ...] = ()
+    """What else the file held, in sentences."""
 
     @property
     def unread(self) -> list[Entry]:
@@ -100,4 +102,5 @@ class Account:
             f"Read {len(self.entries) - len(self.unread):,} of {len(self.entries):,} values.",
             *(f"{what}: {some(items, NAMED)}." for what, items in lists.items() if items),
             *["No time of admission is given, so the hours count from the first row."] * self.from_first_row,
+            *self.notes,
         ]

@@ -11,11 +11,13 @@ from drift.errors import InputError
 from drift.tables import as_text
 from drift.tables.dates import AmbiguousDates
 from tee4ehr.cohort import Cohort, Draft, write_cohort
-from tee4ehr.readers import ImportOptions, read, reader_for
+from tee4ehr.readers import ImportOptions, fhir, read, reader_for
+from tee4ehr.readers.assembly.variables import without_unit
 from tee4ehr.readers.assembly.written import WRITTEN
 from tee4ehr.readers.tables.layout import lay_out
 from tee4ehr.readers.tables.patients import TAKEN
 from tee4ehr.readers.tables.roles import IDS, OF_ROWS, bare
+from tee4ehr.readers.visits import NoStays
 
 NOT_READ = ("outcome", "outcome_time", "discharged", "still_open")
 """The roles that tell how a stay ended."""
@@ -28,6 +30,8 @@ class Given:
     """With the columns of `WRITTEN`."""
     facts: dict[str, str]
     from_first_row: bool = False
+    notes: tuple[str, ...] = ()
+    """What else the file held, in sentences."""
 
 
 def way_of_reading(cohort: Cohort) -> ImportOptions:
@@ -37,7 +41,9 @@ def way_of_reading(cohort: Cohort) -> ImportOptions:
 def read_given(
     cohort: Cohort, path: Path, patient_id: str | None, facts: Path | None, scratch: Path
 ) -> Given:
-    if "one_stay" not in reader_for(path).takes:
+    if (reader := reader_for(path)) is fhir.READER:
+        return _from_fhir(cohort, path, patient_id, facts)
+    if "one_stay" not in reader.takes:
         return _from_other_format(path, patient_id, facts, scratch)
     usual = way_of_reading(cohort)
     options = ImportOptions(
@@ -106,6 +112,38 @@ def _length(draft: Draft) -> tuple[int, float]:
     return int((rows["written"].notna() | (rows["problem"].notna() & rows["stamped"])).sum()), rows[
         "hour"
     ].max()
+
+
+def _from_fhir(cohort: Cohort, path: Path, patient_id: str | None, facts: Path | None) -> Given:
+    """The person's latest stay with a result, unless another is named. A row's `code` is set if the cohort has it."""
+    usual = way_of_reading(cohort)
+    options = ImportOptions(patients=facts, time_zone=usual.time_zone, look_back=usual.look_back)
+    kinds = usual.visits if cohort.manifest.reader == fhir.READER.name else None
+    try:
+        draft = read(path, options=options.changed(visits=kinds, carried=kinds), as_written=True)
+    except NoStays:
+        draft = read(path, options=options, as_written=True)
+    stays, rows = draft.patients, pd.DataFrame(draft.observations)
+    own = stays if patient_id is None else stays[stays["person_id"] == patient_id]
+    notes = list(draft.notes)
+    if own["person_id"].nunique(dropna=False) == 1:
+        used = own["patient_id"].isin(rows["patient_id"][rows["problem"].isna()])
+        patient_id = own.assign(used=used).sort_values(["used", "admitted"])["patient_id"].iloc[-1]
+        if len(own) > 1:
+            notes.append(
+                f"Of the person's {len(own):,} stays, the latest with results is read: {patient_id}."
+            )
+    stay = _chosen(stays, patient_id, path)
+    elsewhere = rows["patient_id"].ne(stay["patient_id"])
+    if count := int(elsewhere.sum()):
+        notes.append(f"Values from outside this stay, which are not read: {count:,}.")
+    rows = rows[~elsewhere]
+    held = {without_unit(each.name, each.unit) for each in cohort.settings.variables}
+    titles = {each.name: each.title for each in draft.settings.variables}
+    renamed = rows["variable"].map(lambda code: usual.rename.get(code, code))
+    rows = rows.assign(code=rows["variable"].where(renamed.isin(held)), variable=rows["variable"].map(titles))
+    given = _facts(stay[draft.settings.inputs])
+    return Given(_ids(stay), rows, given, not draft.visits, tuple(notes))
 
 
 def _from_other_format(path: Path, patient_id: str | None, facts: Path | None, scratch: Path) -> Given:

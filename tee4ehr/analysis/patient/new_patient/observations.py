@@ -47,7 +47,8 @@ class Terms:
         entry = Entry(row["variable"] or "", as_given(row), How.NO_SUCH_NAME, row["line"], row["hour"])
         if row["problem"]:
             return replace(entry, how=How.ROW_LEFT_OUT, detail=row["problem"])
-        key = entry.name, row["loinc"], self._source(entry.name, row["unit"] or "").unit
+        row = row | {"variable": row.get("code") or entry.name}
+        key = row["variable"], row["loinc"], self._source(row["variable"], row["unit"] or "").unit
         if key not in self._found:
             self._found[key] = self._find(*key)
         found, concept, unit = self._found[key]
@@ -84,7 +85,8 @@ class Terms:
                 folded(without_unit(each.name, each.unit)) == folded(test) and same_unit(each.unit, unit)
             ),
         ):
-            if found := [index for index, each in enumerate(variables) if spelled(each)]:
+            found = [index for index, each in enumerate(variables) if spelled(each)]
+            if len(found) == 1 or (found and not named(loinc or "")):
                 return found, None, unit
         chosen = self._corrections.concept([test, name], [unit])
         if chosen == "":
