@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, cast
+from typing import Any, BinaryIO, cast
 
 from drift.errors import InputError
 from drift.tables.limits import Metered, check
@@ -27,11 +27,8 @@ MOST_SNIFFED = 200
 HEAD, BLOCK, LARGEST_TEXT = 2**18, 2**23, 2**27
 
 
-class Resource(NamedTuple):
-    json: str
-    line: int
-    """Its line in an NDJSON file, or its entry in a Bundle."""
-    url: str | None = None
+Resource = tuple[str, int, str | None]
+"""Its JSON, its line in an NDJSON file or its place in a Bundle, and its address there."""
 
 
 @dataclass
@@ -80,7 +77,7 @@ def resources_of(file: Path, unread: Unread) -> Iterator[tuple[list[Resource], i
             block = lines.pop() + more if more else ""
             _check_size(file, block)
             numbered = enumerate(lines, done + 1)
-            yield [Resource(line, n) for n, line in numbered if line and not line.isspace()], raw.tell()
+            yield [(line, n, None) for n, line in numbered if line and not line.isspace()], raw.tell()
             done += len(lines)
 
 
@@ -88,7 +85,7 @@ def unbundled(text: str, unread: Unread) -> list[Resource]:
     """The resources of a Bundle or an array, at any depth. Raises ValueError for text that is no JSON."""
     try:
         found = list(_entries(json.loads(text), None, unread))
-        return [Resource(json.dumps(each), n, url) for n, (each, url) in enumerate(found, 1)]
+        return [(json.dumps(each), n, url) for n, (each, url) in enumerate(found, 1)]
     except RecursionError as error:
         raise ValueError("The JSON is nested too deeply") from error
 

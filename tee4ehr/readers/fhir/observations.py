@@ -37,8 +37,10 @@ def add_observations(
         LEFT JOIN specimens ON specimens.serial = specimen_of.row"""
     )
     tests = database.sql(
-        """SELECT test, material, code, category, rows
-        FROM (SELECT test, material, count(*) AS rows FROM sampled_from GROUP BY ALL) JOIN tests USING (test)"""
+        """SELECT * FROM (
+            SELECT test, material, count(*) AS rows, count(*) = count(*) FILTER (has_members) AS is_panel
+            FROM sampled_from GROUP BY ALL
+        ) JOIN tests USING (test)"""
     ).df()
     named, variables = name_tests(tests, mimic)
     store(database, "test_names", named)
@@ -61,7 +63,7 @@ def add_observations(
                 WHEN issued_unread IS NOT NULL THEN 'result time can''t be read'
                 WHEN coalesce(o.value, results.value) IS NOT NULL OR variable IS NULL THEN NULL
                 WHEN absent IN ('not-performed', 'not-asked', 'not-applicable') THEN '{NOT_DONE}'
-                WHEN has_members AND o.text IS NULL THEN '{A_PANEL}'
+                WHEN is_panel AND o.text IS NULL THEN '{A_PANEL}'
                 WHEN NOT event THEN '{NO_NUMBER}'
             END AS problem
         FROM ({timed}) AS o {PLACED}

@@ -218,7 +218,7 @@ class Loader:
     def add(self, name: str, resources: list[Resource]) -> None:
         """Small files wait for others, as a query takes longer to plan than they do to read."""
         self._waiting.append((name, resources))
-        self._size += sum(len(each.json) for each in resources)
+        self._size += sum(len(text) for text, _, _ in resources)
         if self._size >= 2 * BLOCK:
             self.flush()
 

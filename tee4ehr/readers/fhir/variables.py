@@ -32,7 +32,8 @@ class Coding(NamedTuple):
 
 
 def name_tests(tests: pd.DataFrame, mimic: bool) -> tuple[pd.DataFrame, tuple[Variable, ...]]:
-    """`tests` has `code` and `category` as JSON, `material` and `rows`. It gains `variable`, `loinc` and `event`.
+    """`tests` has `code` and `category` as JSON, `material` and `rows`. In place of the first two it gets
+    `variable`, `loinc` and `event`.
 
     MIMIC's codes each stand for one specimen, so there only the label names it.
     """
@@ -67,7 +68,9 @@ def name_tests(tests: pd.DataFrame, mimic: bool) -> tuple[pd.DataFrame, tuple[Va
         rows.append((name, loinc, variable.event))
     found = pd.DataFrame(rows, columns=["variable", "loinc", "event"])
     found = found.astype({"variable": "str", "loinc": "str", "event": bool})
-    return tests[["test", "material"]].astype({"material": "str"}).join(found), tuple(variables.values())
+    return tests.drop(columns=["code", "category"]).astype({"material": "str"}).join(found), tuple(
+        variables.values()
+    )
 
 
 def _codings(written: str) -> list[Coding]:
