@@ -24,6 +24,12 @@ def cohort_of(path, folder, **options):
     return write_cohort(read(path, options=ImportOptions(**options)), folder / "cohort")
 
 
+def new_rows(new):
+    stay, variables = new.patient.stay, new.patient.cohort.settings.variables
+    found = zip(stay.variable, stay.hour, stay.known, stay.value.round(1), strict=True)
+    return [(variables[index].name, *map(float, numbers)) for index, *numbers in found]
+
+
 def rows(cohort, stay="a1"):
     table = cohort.observations([cohort.row_of(stay)]).astype({"variable": "str"}).round(3)
     return {name: own[["hour", "known_hour", "value"]].to_numpy() for name, own in table.groupby("variable")}
@@ -181,10 +187,7 @@ def test_a_bundle_is_a_new_patient_in_the_terms_of_any_cohort(tmp_path):
     assert new.patient.cohort.patients[["patient_id", "age", "sex"]].to_numpy().tolist() == [
         ["a1", 73, "Female"]
     ]
-    found = rows(new.patient.cohort)
-    assert found["Krea"][:2].round().tolist() == [[0, 0, 88], [1, 2, 97]] and found["SBP"].tolist() == [
-        [1, 1, 120]
-    ]
+    assert new_rows(new)[:3] == [("Krea", 0, 0, 88.4), ("Krea", 1, 2, 97.2), ("SBP", 1, 1, 120)]
     notes = "\n".join(new.notes)
     for words in (
         "entered in error): Creatinine",
@@ -204,8 +207,7 @@ def test_a_new_patient_needs_no_encounter_and_local_codes_match_the_cohorts(ward
         made.observation(made.at(8), None, flu, valueString="pos"),
     ]
     new = read_new_patient(ward, made.write_bundle(tmp_path / "new.json", given))
-    found = {name: own.tolist() for name, own in rows(new.patient.cohort, "a").items()}
-    assert found == {"2160-0": [[0, 0, 2.2]], "FLU": [[5, 5, 1]]}
+    assert new_rows(new) == [("2160-0", 0, 0, 2.2), ("FLU", 5, 5, 1)]
     assert new.account.from_first_row and not new.account.unread and not new.account.lacking
 
 

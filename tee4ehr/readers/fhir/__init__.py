@@ -10,8 +10,8 @@ from tee4ehr.readers.assembly.records import single
 from tee4ehr.readers.fhir import codes, encounters
 from tee4ehr.readers.fhir.clock import Times
 from tee4ehr.readers.fhir.files import recognises
-from tee4ehr.readers.fhir.observations import add_observations
-from tee4ehr.readers.fhir.references import drop_copies, name_resources
+from tee4ehr.readers.fhir.observations import add_observations, timed_observations
+from tee4ehr.readers.fhir.references import settle
 from tee4ehr.readers.fhir.resources import listed, load
 from tee4ehr.readers.protocol import Reader, Reading
 
@@ -36,13 +36,12 @@ def read(reading: Reading) -> Draft:
     unread = list(ledger.notes)
     ledger.notes.insert(0, f"Resources read: {listed(types, read=True)}.")
     progress(0.6, "Following the references")
-    drop_copies(database, ledger)
-    for kind in ("Patient", "Encounter", "Specimen", "Condition", "Medication"):
-        name_resources(database, kind)
+    settle(database, ledger)
     is_mimic = encounters.is_mimic(records)
     times = Times(records, reading.options, on_the_wall=is_mimic)
+    timed = timed_observations(records, times)  # First, as their offsets place an admission's bare date.
     stays = encounters.read_stays(records, times, reading, is_mimic)
-    variables = add_observations(records, times, reading.options, is_mimic)
+    variables = add_observations(records, timed, reading.options, is_mimic)
     if not reading.as_written:
         stays = codes.with_codes(records, stays, types)
     elif stays.empty:

@@ -37,9 +37,11 @@ def _ends(visits: pd.DataFrame) -> pd.DataFrame:
     begun = (timed & (start <= death)) | (~timed & (first_day <= day))
     latest = start == start.where(begun | day.isna()).groupby(visits["person_id"]).transform("max")
     by_the_clock = timed & ~visits["stop_day"]
-    before_the_end = (by_the_clock & (death <= end)) | (
-        ~by_the_clock & latest & ((day < last_day) | ((day == last_day) & ~visits["said_alive"]))
-    )
+    left_before = visits["said_alive"] & (
+        day >= last_day - DAY
+    )  # The discharge may be dated in another zone.
+    by_the_day = ~by_the_clock & latest & (day <= last_day) & ~left_before
+    before_the_end = (by_the_clock & (death <= end)) | by_the_day
     died = visits["said_dead"] | (begun & (before_the_end | (going_on & latest)))
     end_of_day = day + LAST_SECOND - (visits["admitted_local"] - start)
     time = death.where(timed & ~(death - end > DAY)).fillna(end_of_day.where(~(day >= last_day)))

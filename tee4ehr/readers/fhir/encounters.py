@@ -100,7 +100,9 @@ def read_stays(records: RawRecords, times: Times, reading: Reading, mimic: bool)
         pd.DataFrame({"who": secret, "id": stays["person_id"]}).dropna().drop_duplicates("who"),
     )
     visits["aside"] = visits["code"].isin(EMERGENCY) & ~is_stay
-    store(database, "owners", visits[["row", "stay", "person_id", "has_patient", "aside"]])
+    ahead = (visits["admitted_local"] - visits["admitted"]).dt.total_seconds()
+    visits["ahead"] = np.nan if reading.options.time_zone else ahead
+    store(database, "owners", visits[["row", "stay", "person_id", "has_patient", "aside", "ahead"]])
     store(database, "stored", pd.DataFrame({"stay": stored}))
     database.execute(
         """CREATE MACRO shown_as(who, id) AS coalesce(id, if(who LIKE '?%', 'a person without an id', who));
@@ -109,9 +111,9 @@ def read_stays(records: RawRecords, times: Times, reading: Reading, mimic: bool)
         FROM Patient_names JOIN people USING (row) LEFT JOIN opaque ON who = people.person
         UNION ALL SELECT who, id, false FROM opaque ANTI JOIN Patient_names ON who = name;
         CREATE TABLE belongs AS
-        SELECT name, stay, shown_as(person_id, id) AS person, has_patient AS listed, aside
+        SELECT name, stay, shown_as(person_id, id) AS person, has_patient AS listed, aside, ahead
         FROM Encounter_names JOIN owners USING (row) LEFT JOIN opaque ON who = person_id
-        UNION ALL SELECT stay, stay, NULL, false, false FROM stored ANTI JOIN Encounter_names ON stay = name"""
+        UNION ALL SELECT stay, stay, NULL, false, false, NULL FROM stored ANTI JOIN Encounter_names ON stay = name"""
     )
     stays = stays.assign(visit=stays["kind"])
     facts = [name for name in COLUMNS if name in ("age", "sex") or stays[name].notna().any()]

@@ -8,6 +8,7 @@ from tee4ehr.readers.fhir.clock import Times
 from tee4ehr.readers.fhir.references import referring
 from tee4ehr.readers.fhir.resources import VOID
 from tee4ehr.readers.fhir.variables import name_tests
+from tee4ehr.readers.mimic.comments import first_sentence, store_comment_results
 from tee4ehr.readers.options import ImportOptions
 from tee4ehr.readers.results import store_results
 from tee4ehr.readers.stamps import end_of
@@ -23,12 +24,9 @@ PLACED = """LEFT JOIN whose ON target(o.subject, 'Patient') = whose.name
 PERSON = "coalesce(whose.person, shown_as(target(o.subject, 'Patient'), NULL), belongs.person)"
 
 
-def add_observations(
-    records: RawRecords, times: Times, options: ImportOptions, mimic: bool
-) -> tuple[Variable, ...]:
-    """A row of an Encounter that is no stay, such as the emergency visit before one, is linked by its time."""
-    database, ledger = records.database, records.ledger
-    database.execute(
+def timed_observations(records: RawRecords, times: Times) -> str:
+    """SQL for them. One without a time has its Specimen's, or else that of its result."""
+    records.database.execute(
         f"""CREATE VIEW sampled_from AS
         SELECT o.* REPLACE (
             coalesce(specimens.material, o.material) AS material, coalesce(taken, collected, issued) AS taken
@@ -36,6 +34,14 @@ def add_observations(
         FROM observed AS o {referring("o", "specimen", "Specimen")}
         LEFT JOIN specimens ON specimens.serial = specimen_of.row"""
     )
+    return times.query("observations", "FROM sampled_from", ["taken", "until", "issued"])
+
+
+def add_observations(
+    records: RawRecords, timed: str, options: ImportOptions, mimic: bool
+) -> tuple[Variable, ...]:
+    """A row of an Encounter that is no stay, such as the emergency visit before one, is linked by its time."""
+    database, ledger = records.database, records.ledger
     tests = database.sql(
         """SELECT * FROM (
             SELECT test, material, count(*) AS rows, count(*) = count(*) FILTER (has_members) AS is_panel
@@ -44,13 +50,14 @@ def add_observations(
     ).df()
     named, variables = name_tests(tests, mimic)
     store(database, "test_names", named)
+    if mimic:
+        _shorten_comments(records)
     store_results(database, "SELECT text FROM observed")
-    timed = times.query("observations", "FROM sampled_from", ["taken", "until", "issued"])
     voided = "false" if "voided" in options.keep else f"status IN {VOID}"
     pair = f"results.kind = '{Kind.PAIR}'"
     records.add_query(
-        f"""SELECT stay, {PERSON} AS person, line, {end_of("taken")} AS stamp, taken_day AS whole_day,
-            greatest({end_of("issued")}, {end_of("until")}) AS result_stamp, o.text, results.kind,
+        f"""SELECT stay, {PERSON} AS person, line, {_latest("taken")} AS stamp, taken_day AS whole_day,
+            greatest({_latest("issued")}, {_latest("until")}) AS result_stamp, o.text, results.kind,
             coalesce(taken_unread, issued_unread, until_unread) AS written,
             variable || coalesce(half, '') AS variable, if(half IS NULL, loinc, NULL) AS loinc,
             coalesce(o.unit, results.unit) AS unit,
@@ -79,6 +86,21 @@ def add_observations(
     ledger.note(preliminary, "Preliminary results, which are read as they were issued")
     ledger.note(by_result, "Results without a time of their own, which count from when they were issued")
     return variables + _halves(records, variables)
+
+
+def _latest(time: str) -> str:
+    """SQL for a time. A bare date ends by the clock on which its Encounter began."""
+    return f"({end_of(time)} + coalesce(if({time}_day, {time}_local - {time} - to_seconds(ahead), NULL), INTERVAL 0 DAY))"
+
+
+def _shorten_comments(records: RawRecords) -> None:
+    """MIMIC gives a lab without a value its comments for a `valueString`."""
+    said = first_sentence("text")
+    store_comment_results(records.database, f"SELECT {said}, unit FROM observed WHERE text IS NOT NULL")
+    records.database.execute(
+        f"""UPDATE observed SET text = sentence FROM commented
+        WHERE text IS NOT NULL AND {said} = sentence AND coalesce(observed.unit, '') = row_unit"""
+    )
 
 
 def _halves(records: RawRecords, variables: tuple[Variable, ...]) -> tuple[Variable, ...]:

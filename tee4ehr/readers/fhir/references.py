@@ -7,6 +7,7 @@ from tee4ehr.readers.assembly.records import Ledger, single
 from tee4ehr.readers.fhir.resources import SHAPES, VOID
 
 COPY = "a copy or an earlier version of another resource"
+REFERRED_TO = ("Patient", "Encounter", "Specimen", "Condition", "Medication")
 PROGRESS = f"""CASE WHEN status IN {VOID} THEN 4 WHEN status IN ('amended', 'corrected') THEN 3
     WHEN status IN ('final', 'finished', 'completed', 'stopped') THEN 2 WHEN status = 'preliminary' THEN 1 ELSE 0 END"""
 """Of copies that state no version, the one that has come furthest is the latest."""
@@ -21,9 +22,20 @@ END"""
 """The id that a reference states, or `?system|value` for an identifier. Null for a resource of another type."""
 
 
-def drop_copies(database: DuckDBPyConnection, ledger: Ledger) -> None:
-    """Bundles repeat their Patient, and successive exports what has changed."""
+def settle(database: DuckDBPyConnection, ledger: Ledger) -> None:
+    """Leaves one copy of each resource, and makes the tables that `referring` joins."""
     database.execute(TARGET)
+    for kind in REFERRED_TO:
+        database.execute(
+            f"CREATE TABLE {kind}_urls AS SELECT id, url FROM {SHAPES[kind].table} WHERE url IS NOT NULL"
+        )
+    _drop_copies(database, ledger)
+    for kind in REFERRED_TO:
+        _name_resources(database, kind)
+
+
+def _drop_copies(database: DuckDBPyConnection, ledger: Ledger) -> None:
+    """Bundles repeat their Patient, and successive exports what has changed."""
     for kind, shape in SHAPES.items():
         table, observed = shape.table, kind == "Observation"
         (copies,) = single(
@@ -54,16 +66,19 @@ def drop_copies(database: DuckDBPyConnection, ledger: Ledger) -> None:
             )
 
 
-def name_resources(database: DuckDBPyConnection, kind: str) -> None:
+def _name_resources(database: DuckDBPyConnection, kind: str) -> None:
     """Makes the table `{kind}_names`: the `row` of the one resource that each `name` stands for.
 
-    A resource goes by its id, its address in a Bundle, and its identifiers with or without their system.
+    A resource goes by its id, its own and its copies' addresses in Bundles, and its identifiers with or without their system.
     """
     table = SHAPES[kind].table
     database.execute(
         f"""CREATE TABLE {kind}_names AS
         WITH own AS (
             SELECT serial AS row, unnest([target(id, '{kind}'), target(url, '{kind}')]) AS name FROM {table}
+            UNION ALL
+            SELECT serial, target(copies.url, '{kind}')
+            FROM (FROM {kind}_urls ANTI JOIN {table} USING (url)) AS copies JOIN {table} USING (id)
             UNION ALL
             SELECT serial, unnest(flatten([
                 ['?' || coalesce(each.system, '') || '|' || each.value, '?|' || each.value, '?' || each.value]

@@ -127,7 +127,7 @@ SHAPES = {
         "specimens",
         {"type": CONCEPT, "identifier": [IDENTIFIER]}
         | {"collection": {"collectedDateTime": TEXT, "collectedPeriod": PERIOD}},
-        """NULL::VARCHAR AS subject, 0 AS about, NULL::VARCHAR AS status, r.identifier AS identifiers,
+        """NULL::VARCHAR AS subject, hash(r.type) AS about, NULL::VARCHAR AS status, r.identifier AS identifiers,
         nullif(specimen_of(r.type), '') AS material,
         coalesce(r.collection.collectedDateTime, r.collection.collectedPeriod.end) AS collected""",
     ),
@@ -163,7 +163,7 @@ SHAPES = {
     "Medication": Shape(
         "medications",
         DRUG,
-        """NULL::VARCHAR AS subject, 0 AS about, NULL::VARCHAR AS status, r.identifier AS identifiers,
+        """NULL::VARCHAR AS subject, hash(r.code) AS about, NULL::VARCHAR AS status, r.identifier AS identifiers,
         drug_of(r) AS drug, ingredients_of(r) AS ingredients""",
     ),
 }
