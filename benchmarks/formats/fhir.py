@@ -27,7 +27,8 @@ MACROS = """
 PATIENT = """printf('{"resourceType":"Patient","id":"%s","gender":"%s","birthDate":"%d-05-17"}',
     id_of('p', n), if(n % 2 = 0, 'female', 'male'), 1930 + n % 70)"""
 ENCOUNTER = f"""printf('{{"resourceType":"Encounter","id":"%s","status":"finished","class":{{"code":"IMP"}},%s,'
-    || '"period":{{"start":"%s","end":"%s"}},"hospitalization":{{"dischargeDisposition":{{"coding":[{{"code":"%s"}}]}}}}}}',
+    || '"period":{{"start":"%s","end":"%s"}},'
+    || '"hospitalization":{{"dischargeDisposition":{{"coding":[{{"code":"%s"}}]}}}}}}',
     id_of('e', n), about(n), time_in(n, 0), time_in(n, {60 * HOURS}), if(n % 10 = 0, 'exp', 'home'))"""
 OBSERVATION = """concat(
     '{"resourceType":"Observation","id":"', id_of('o', n), '","status":"final","category":[{"coding":[{"system":',

@@ -10,7 +10,7 @@ PARTIAL = 8
 
 class Times:
     def __init__(self, records: RawRecords, options: ImportOptions, *, on_the_wall: bool) -> None:
-        """Where dates were shifted, their offsets belong to the wrong season. Then only the time `on_the_wall` counts."""
+        """The offsets of shifted dates are made up. Then only the time `on_the_wall` counts."""
         self._records, self._stamps, self._on_the_wall = records, Stamps(options), on_the_wall
 
     def query(self, name: str, query: str, columns: list[str]) -> str:

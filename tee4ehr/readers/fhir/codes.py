@@ -25,7 +25,8 @@ CODED = """[each FOR each IN code.coding IF icd_version(each.system) IS NOT NULL
 """A text without a code may hold anything, a person's name too, and is not stored."""
 CONDITIONS = f"""
     WITH entries AS (
-        SELECT 'Encounter/' || target(id, 'Encounter') AS encounter, unnest(diagnoses, recursive := true) FROM encounters
+        SELECT 'Encounter/' || target(id, 'Encounter') AS encounter, unnest(diagnoses, recursive := true)
+        FROM encounters
     ), listed AS (
         SELECT condition_of.row, encounter, min(rank) AS rank
         FROM entries {referring("entries", "condition", "Condition")} GROUP BY ALL

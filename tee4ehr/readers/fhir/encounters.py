@@ -134,7 +134,8 @@ def from_first_rows(records: RawRecords) -> pd.DataFrame:
 
 def age(born: str, day: str) -> str:
     """SQL for the completed years. A birth that is known to the year or the month is put in its middle."""
-    birth = f"try_cast(CASE length({born}) WHEN 4 THEN {born} || '-07-01' WHEN 7 THEN {born} || '-15' ELSE {born}[:10] END AS DATE)"
+    rest = f"CASE length({born}) WHEN 4 THEN '-07-01' WHEN 7 THEN '-15' ELSE '' END"
+    birth = f"try_cast({born}[:10] || {rest} AS DATE)"
     years = f"greatest(date_sub('year', {birth}, {day}::DATE), 0)"
     return f"if(year({birth}) <= year({day}) AND {years} <= {OLDEST}, {years}, NULL)::DOUBLE"
 
@@ -168,10 +169,12 @@ def _visits(records: RawRecords, times: Times, mimic: bool) -> pd.DataFrame:
     timed = times.query(
         "visits",
         f"""SELECT e.serial AS row, part_of_of.row AS parent, target(part_of, 'Encounter') AS part_of,
-            coalesce({own}, 'E-' || md5(concat(coalesce(e.identifiers::VARCHAR, e.serial::VARCHAR), start))[:12]) AS patient_id,
+            coalesce({own}, 'E-' || md5(concat(coalesce(e.identifiers::VARCHAR, e.serial::VARCHAR), start))[:12])
+                AS patient_id,
             coalesce(person, target(subject, 'Patient')) AS person_id, person IS NOT NULL AS has_patient,
             {code} AS given_code, lower(given_code) AS code,
-            coalesce(CASE given_code {words} END, filled(class.display), given_code) || ' (' || given_code || ')' AS kind,
+            coalesce(CASE given_code {words} END, filled(class.display), given_code)
+                || ' (' || given_code || ')' AS kind,
             status, start, stop, died, dead, born, sex,
             try_cast(e.length.value AS DOUBLE) * CASE regexp_replace(unit_of(e.length), 's$', '')
                 WHEN 'min' THEN 60 WHEN 'h' THEN 3600 WHEN 'hour' THEN 3600 WHEN 'd' THEN 86400 WHEN 'day' THEN 86400

@@ -90,7 +90,8 @@ def add_observations(
 
 def _latest(time: str) -> str:
     """SQL for a time. A bare date ends by the clock on which its Encounter began."""
-    return f"({end_of(time)} + coalesce(if({time}_day, {time}_local - {time} - to_seconds(ahead), NULL), INTERVAL 0 DAY))"
+    later = f"if({time}_day, {time}_local - {time} - to_seconds(ahead), NULL)"
+    return f"({end_of(time)} + coalesce({later}, INTERVAL 0 DAY))"
 
 
 def _shorten_comments(records: RawRecords) -> None:

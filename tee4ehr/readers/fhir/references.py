@@ -69,7 +69,7 @@ def _drop_copies(database: DuckDBPyConnection, ledger: Ledger) -> None:
 def _name_resources(database: DuckDBPyConnection, kind: str) -> None:
     """Makes the table `{kind}_names`: the `row` of the one resource that each `name` stands for.
 
-    A resource goes by its id, its own and its copies' addresses in Bundles, and its identifiers with or without their system.
+    A resource goes by its id, its copies' addresses in Bundles, and its identifiers with or without their system.
     """
     table = SHAPES[kind].table
     database.execute(

@@ -114,7 +114,8 @@ SHAPES = {
         | {"specimen": REFERENCE | {"display": TEXT}, "contained": [{"id": TEXT, "type": CONCEPT}]},
         """written(r.subject) AS subject, r.status, written(r.encounter) AS encounter, r.category, r.issued,
         hash(r.code ->> '$.coding[0].code') AS about,
-        coalesce(r.effectivePeriod.end, r.effectiveTiming.event[-1], r.effectiveTiming.repeat.boundsPeriod.end) AS until,
+        coalesce(r.effectivePeriod.end, r.effectiveTiming.event[-1], r.effectiveTiming.repeat.boundsPeriod.end)
+            AS until,
         coalesce(r.effectiveDateTime, r.effectiveInstant, r.effectivePeriod.start, r.effectiveTiming.event[1],
             r.effectiveTiming.repeat.boundsPeriod.start, until) AS taken,
         written(r.specimen) AS specimen, coalesce(
@@ -262,7 +263,7 @@ class Loader:
         database.register("batch", batch)
         query = f"""SELECT coalesce(filled(r.id), url) AS id, url, line, serial, r.meta.versionId AS version,
                 try_cast(r.meta.lastUpdated AS TIMESTAMPTZ) AS updated, {shape.columns}
-            FROM (SELECT json_transform(json, '{json.dumps(COMMON | shape.elements)}') AS r, url, line, serial FROM batch)"""
+            FROM (SELECT *, json_transform(json, '{json.dumps(COMMON | shape.elements)}') AS r FROM batch)"""
         if kind == "Observation":
             database.execute(
                 f"""CREATE OR REPLACE TEMP TABLE flat AS {query};
