@@ -10,6 +10,8 @@ from streamlit.components.v2 import manifest_scanner
 from typer.testing import CliRunner
 
 from tee4ehr.cli import cli
+from tee4ehr.cohort import write_cohort
+from tee4ehr.readers import read
 
 
 def pytest_addoption(parser):
@@ -44,6 +46,18 @@ def real_data():
     if not folder:
         pytest.skip("TEE4EHR_TEST_DATA doesn't name a folder of real data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def public_cohort(real_data, tmp_path_factory):
+    """Gives a public data set as it is imported with no option. Each is read once."""
+
+    @cache
+    def cohort(name):
+        draft = read(real_data / name, scratch=tmp_path_factory.mktemp("scratch"))
+        return write_cohort(draft, tmp_path_factory.mktemp("cohort"))
+
+    return cohort
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -116,8 +116,8 @@ def test_missing_tables_are_named(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_mimic_demo(real_data, tmp_path):
-    cohort = write_cohort(read(real_data / "mimic-iv-demo-clif", scratch=tmp_path), tmp_path / "cohort")
+def test_the_mimic_demo(public_cohort):
+    cohort = public_cohort("mimic-iv-demo-clif")
     stays = stays_of(cohort)
     assert (len(stays), stays["outcome"].sum(), stays["outcome"].count()) == (275, 15, 275)
     assert stays.drop_duplicates("person_id")["sex"].value_counts().to_dict() == {"M": 57, "F": 43}

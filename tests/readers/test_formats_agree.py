@@ -1,20 +1,10 @@
 """The MIMIC-IV demo is the same hospital in each of its formats."""
 
-from functools import cache
-
 import pandas as pd
 import pytest
 
-from tee4ehr.cohort import write_cohort
-from tee4ehr.readers import read
-
 pytestmark = pytest.mark.slow
 TABLES, MEDS, FHIR = "mimic-iv-demo", "mimic-iv-demo-meds", "mimic-iv-demo-fhir"
-
-
-@pytest.fixture(scope="module")
-def demo(real_data, tmp_path_factory):
-    return cache(lambda name: write_cohort(read(real_data / name), tmp_path_factory.mktemp("cohort")))
 
 
 def creatinine(cohort):
@@ -26,19 +16,19 @@ def creatinine(cohort):
 
 
 @pytest.mark.parametrize("name", [TABLES, MEDS, FHIR, "mimic-iv-demo-omop", "mimic-iv-demo-clif"])
-def test_there_are_275_admissions_of_100_people_and_15_deaths(demo, name):
-    stays = demo(name).patients
+def test_there_are_275_admissions_of_100_people_and_15_deaths(public_cohort, name):
+    stays = public_cohort(name).patients
     assert (len(stays), stays["person_id"].nunique(), stays["outcome"].sum()) == (275, 100, 15)
     assert "admitted" not in stays
 
 
-def test_meds_has_the_creatinine_values_and_hours_of_the_tables(demo):
-    assert list(creatinine(demo(MEDS)).index) == list(creatinine(demo(TABLES)).index)
+def test_meds_has_the_creatinine_values_and_hours_of_the_tables(public_cohort):
+    assert list(creatinine(public_cohort(MEDS)).index) == list(creatinine(public_cohort(TABLES)).index)
 
 
-def test_fhir_has_them_too_but_for_a_time_that_new_york_skipped(demo):
+def test_fhir_has_them_too_but_for_a_time_that_new_york_skipped(public_cohort):
     """The publisher wrote 02:52 of a night on which the clocks went forward as 03:52, which can't be undone."""
-    tables, fhir = creatinine(demo(TABLES)), creatinine(demo(FHIR))
+    tables, fhir = creatinine(public_cohort(TABLES)), creatinine(public_cohort(FHIR))
     [(stay, hour, value)] = tables.index.difference(fhir.index)
     assert list(fhir.index.difference(tables.index)) == [(stay, pytest.approx(hour + 1), value)]
     assert len(tables) == len(fhir) > 2500
@@ -46,9 +36,9 @@ def test_fhir_has_them_too_but_for_a_time_that_new_york_skipped(demo):
     pd.testing.assert_series_equal(fhir[shared], tables[shared])
 
 
-def test_fhir_has_the_deaths_and_codes_of_the_tables(demo):
+def test_fhir_has_the_deaths_and_codes_of_the_tables(public_cohort):
     def facts(name):
-        stays = demo(name).patients.set_index("patient_id")
+        stays = public_cohort(name).patients.set_index("patient_id")
         lists = stays[["diagnoses", "procedures"]].fillna("").map(lambda cell: sorted(cell.split(";")))
         return stays[["person_id", "sex", "outcome"]].join(lists)
 

@@ -309,8 +309,8 @@ def test_a_set_of_p12_out_and_in_again_gives_the_same_observations_and_events(re
     assert np.array_equal(back.outcomes, cohort.outcomes, equal_nan=True)
 
 
-def test_the_demo_agrees_with_its_published_counts_and_with_the_tables(real_data, tmp_path):
-    cohort = write_cohort(read(real_data / "mimic-iv-demo-meds"), tmp_path / "meds")
+def test_the_demo_agrees_with_its_published_counts_and_with_the_tables(public_cohort, tmp_path):
+    cohort = public_cohort("mimic-iv-demo-meds")
     table, manifest = cohort.patients, cohort.manifest
     assert (len(table), table["outcome"].sum()) == (275, 15)
     assert table.groupby("split")["person_id"].nunique().to_dict() == {"train": 80, "val": 10, "test": 10}
@@ -323,7 +323,7 @@ def test_the_demo_agrees_with_its_published_counts_and_with_the_tables(real_data
     assert all(int(each.name[:6].strip()) < 200_000 for each in cohort.settings.events)
     assert "admitted" not in table
 
-    native = write_cohort(read(real_data / "mimic-iv-demo"), tmp_path / "tables")
+    native = public_cohort("mimic-iv-demo")
     assert manifest.events == native.manifest.events
     export(native, "meds", tmp_path / "out")
     back, tables = imported(tmp_path / "out"), native.patients

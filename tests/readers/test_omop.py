@@ -238,8 +238,8 @@ def test_a_later_export_ends_an_open_stay_and_adds_to_a_stored_one(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_mimic_demo(real_data, tmp_path):
-    cohort = write_cohort(read(real_data / "mimic-iv-demo-omop", scratch=tmp_path), tmp_path / "cohort")
+def test_the_mimic_demo(public_cohort):
+    cohort = public_cohort("mimic-iv-demo-omop")
     stays = stays_of(cohort)
     assert (len(stays), stays["outcome"].sum(), stays["outcome"].count()) == (275, 15, 275)
     assert stays.drop_duplicates("person_id")["sex"].value_counts().to_dict() == {"M": 57, "F": 43}
