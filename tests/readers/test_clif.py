@@ -32,7 +32,7 @@ lab_value_numeric,reference_unit,lab_specimen_category
 01,2022-05-01 12:00:00+00:00,,UCREA,creatinine,5,5,mg/dL,urine
 01,2022-05-01 12:00:00+00:00,,PH,ph_venous,7.3,7.3,(no units),
 01,2022-05-01 12:00:00+00:00,,PH,ph_arterial,7.4,7.4,(no units),
-01,2022-05-01 12:00:00+00:00,,Lipase,,40,40,U/L,
+01,2022-05-01 12:00:00+00:00,,Lipase,Other,40,40,U/L,
 99,2022-05-01 12:00:00+00:00,,CREA,creatinine,1,1,mg/dL,""",
     "clif_vitals": "hospitalization_id,recorded_dttm,vital_category,vital_value\n01,2022-05-01 11:00:00Z,temp_c,37.5",
     "clif_patient_assessments": """hospitalization_id,recorded_dttm,assessment_category,numerical_value,\

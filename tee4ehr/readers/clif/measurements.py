@@ -18,6 +18,8 @@ UNITS = {
     **dict.fromkeys(("sbp", "dbp", "map"), "mmHg"),
 }
 """The table of vitals has no units, since the format fixes them."""
+UNMAPPED = ["other", "no_mapping", "unmapped", "unknown", "missing"]
+"""What sites write for a test without a category. Such rows are of many tests."""
 UNREAD = "time can''t be read"
 
 
@@ -39,7 +41,7 @@ def add_measurements(tables: Folder, records: RawRecords, progress: Progress) ->
             tables.view(
                 records, table, required, optional, times="recorded_dttm", progress=part(progress, *share)
             )
-            name = f"coalesce(lower({of}_category), {of}_name)"
+            name = f"coalesce({_category(of)}, {of}_name)"
             add_measured(
                 records,
                 f"""SELECT hospitalization_id AS stay, {name} AS variable, {end_of("recorded_dttm")} AS stamp,
@@ -73,9 +75,10 @@ def _add_labs(tables: Folder, records: RawRecords, progress: Progress) -> None:
     add_measured(
         records,
         f"""SELECT hospitalization_id AS stay,
-            coalesce(lower(lab_category), lab_name) || if({other_specimen}, ', ' || replace(
+            coalesce({_category("lab")}, lab_name) || if({other_specimen}, ', ' || replace(
                 lower(lab_specimen_category), 'other', 'other specimen'), '') AS variable,
-            if(lab_category IS NULL, lab_loinc_code, NULL) AS loinc, nullif(reference_unit, '(no units)') AS unit,
+            if({_category("lab")} IS NULL, lab_loinc_code, NULL) AS loinc,
+            nullif(reference_unit, '(no units)') AS unit,
             {end_of("lab_result_dttm")} AS result_stamp,
             coalesce(
                 least({end_of("lab_collect_dttm")}, if(lab_collect_dttm_day, result_stamp, NULL)), result_stamp
@@ -85,3 +88,7 @@ def _add_labs(tables: Folder, records: RawRecords, progress: Progress) -> None:
             lab_value_numeric AS number, nullif(lab_value, '___') AS shown
         FROM labs""",
     )
+
+
+def _category(of: str) -> str:
+    return f"if(lower({of}_category) IN {UNMAPPED}, NULL, lower({of}_category))"
