@@ -5,7 +5,7 @@ from tee4ehr.cohort import Variable
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.eicu.stays import PROBLEM, hours
 from tee4ehr.readers.folder import Folder
-from tee4ehr.readers.results import store_results
+from tee4ehr.readers.measured import add_measured
 
 PANELS = {"1": "Chemistry", "2": "Drug level", "3": "Hematology", "7": "Blood gas"}
 NAME = "if(labname IN ('Temperature', 'Respiratory Rate'), labname || ', blood gas', labname)"
@@ -25,14 +25,12 @@ def add_labs(folder: Folder, records: RawRecords, progress: Progress) -> list[Va
         "labresulttext labmeasurenamesystem labresultrevisedoffset labtypeid",
         progress=progress,
     )
-    text = "if(try_cast(labresult AS DOUBLE) IS NULL, coalesce(labresult, labresulttext), NULL)"
-    store_results(records.database, f"SELECT {text} FROM lab")
-    records.add_query(
+    add_measured(
+        records,
         f"""SELECT patientunitstayid AS stay, {NAME} AS variable, {hours("labresultoffset")} AS hour,
             {hours("labresultrevisedoffset")} AS result_hour, replace(labmeasurenamesystem, '&#176;', '°') AS unit,
-            coalesce(try_cast(labresult AS DOUBLE), results.value) AS value, left({text}, 30) AS text, kind,
-            {PROBLEM} AS problem
-        FROM lab LEFT JOIN results ON {text} = results.written"""
+            labresult AS number, labresulttext AS shown, NULL::VARCHAR AS loinc, {PROBLEM} AS problem
+        FROM lab""",
     )
     tests = records.database.sql(
         f"SELECT {NAME}, min(labtypeid) FROM lab WHERE labname IS NOT NULL GROUP BY ALL"
