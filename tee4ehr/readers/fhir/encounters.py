@@ -90,6 +90,9 @@ def read_stays(records: RawRecords, times: Times, reading: Reading, mimic: bool)
     if stays["start_day"].any():
         ledger.cautions.append(BY_THE_DAY)
     ledger.note((~stays["has_patient"]).sum(), "Stays whose Patient is missing, so age and sex are unknown")
+    ledger.note(
+        (stays["has_patient"] & stays["age"].isna()).sum(), "Stays whose age can't be told from birthDate"
+    )
     secret = stays["person_id"].where(stays["person_id"].str.startswith("?", na=False))
     stays["person_id"] = stays["person_id"].mask(
         secret.notna(), opaque_persons(stays["patient_id"], secret, reading.stored)

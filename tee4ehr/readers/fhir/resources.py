@@ -194,7 +194,8 @@ RESULTS = f"""
             valueRange.low.value || '-' || valueRange.high.value, '>=' || valueRange.low.value,
             '<=' || valueRange.high.value,
             coalesce(valueRatio.denominator.comparator, valueRatio.numerator.comparator, '') || '1:'
-                || try_cast(valueRatio.denominator.value AS DOUBLE)::BIGINT,
+                || if(try_cast(valueRatio.numerator.value AS DOUBLE) = 1,
+                    try_cast(valueRatio.denominator.value AS BIGINT), NULL),
             answer(valueCodeableConcept), if(coalesce(valueDateTime, valueTime) IS NULL, NULL, 'a time')
         ), 200), NULL) AS text,
         dataAbsentReason.coding[1].code AS absent
