@@ -6,11 +6,9 @@ import pandas as pd
 from tee4ehr.readers.assembly.records import EXAMPLES, Ledger
 
 DAY, SECOND, YEAR = pd.Timedelta(days=1), pd.Timedelta(seconds=1), pd.Timedelta(days=366)
-DIED = "died in hospital"
 NEVER = r"\b(?:9999|4712|2999)\b"
 """The years by which databases say that something hasn't ended."""
 UNKNOWN = "Nothing tells who died, so the stays have no outcome."
-SHIFTED = "The dates were shifted to hide them, so none is kept and drift has no periods to compare."
 
 
 def with_times(visits: pd.DataFrame, table: str, ledger: Ledger) -> pd.DataFrame:
@@ -37,11 +35,6 @@ def with_times(visits: pd.DataFrame, table: str, ledger: Ledger) -> pd.DataFrame
     visits, now = visits[kept].drop(columns=texts), pd.Timestamp.now()
     unended = (visits["discharged"] > now + 10 * YEAR) & (visits["admitted"] <= now)
     return visits.assign(discharged=visits["discharged"].mask(unended))
-
-
-def are_shifted(stays: pd.DataFrame) -> bool:
-    """Whether more stays lie in the future than slips of the pen would put there."""
-    return bool((stays["admitted"] > pd.Timestamp.now() + YEAR).mean() > 0.05)
 
 
 def with_outcomes(stays: pd.DataFrame, ledger: Ledger, *, deaths_listed: bool) -> pd.DataFrame:

@@ -172,7 +172,7 @@ OMOP = [
 def test_meds_etl_gives_the_inpatient_visits_of_omop(tmp_path):
     source = converted(tmp_path, OMOP, "Synthea")
     cohort = imported(source)
-    columns = ["patient_id", "outcome", "outcome_hour", "gender", "other_diagnoses", "admitted"]
+    columns = ["patient_id", "outcome", "outcome_hour", "gender", "conditions", "admitted"]
     assert cohort.patients[columns].to_numpy().tolist() == [["6", 1, 54, "F", "SNOMED/91302008", at([0])[0]]]
     assert {each.title: each.event for each in cohort.settings.variables} == {
         "Creatinine": True,

@@ -21,7 +21,7 @@ CLUSTERS_APART = 5
 
 
 def summary(cohort: Cohort) -> list[str]:
-    stays, settings, lines = cohort.patients, cohort.settings, kinds_of_visit(cohort.manifest.visits)
+    stays, settings, lines = cohort.patients, cohort.settings, []
     outcomes, window = stays["outcome"], settings.window
     if known := outcomes.count():
         lines.append(f"{outcomes.sum():,.0f} of {known:,} ({outcomes.mean():.1%}) {settings.outcome_label}.")
@@ -44,6 +44,7 @@ def summary(cohort: Cohort) -> list[str]:
     return [
         *lines,
         f"Models read {reads}, and these patient columns: {', '.join(settings.inputs) or 'none'}.",
+        *kinds_of_visit(cohort.manifest.visits),
     ]
 
 

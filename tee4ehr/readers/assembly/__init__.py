@@ -48,8 +48,7 @@ def assemble(
 
     `stays` needs `patient_id`. `person_id`, `admitted`, `discharged` and `outcome_time` (on the records' clock)
     link and time the records; the last two become `end_hour`, `still_open` and `outcome_hour`. The other columns
-    pass through, but `admitted_local`, the time on the wall, is stored as `admitted`.
-    A stay that only the records name is added, unless `listed_only`.
+    pass through. A stay that only the records name is added, unless `listed_only`.
     `known` gives the settings, and the label, panel and kind of the variables that the reader knows.
     An `exported` cohort has no repeats: rows that look so were moved to hour 0, or into one panel.
     A hospital's `own_files` may not fit each other or may lack the ends, which is asked about.

@@ -13,7 +13,6 @@ from tee4ehr.readers.assembly.records import NO_VALUES, Ledger, RawRecords, sing
 from tee4ehr.readers.assembly.stored import RECALLED, STORED_END, recall
 
 FROM_FIRST_ROW = "Stays without an admission time, timed from their first row"
-ON_THE_WALL = "admitted_local"
 HOUR = pd.Timedelta(hours=1)
 CHARTED = f"FROM named WHERE (problem IS NULL OR problem = '{NO_VALUES}') AND hour IS NOT NULL"
 DENSE = 2.0
@@ -105,8 +104,6 @@ def finish_stays(
             del stays[stamp]
         elif stamp in stays:
             stays[hour] = (stays.pop(stamp) - stays["admitted"]) / HOUR
-    if ON_THE_WALL in stays:
-        stays["admitted"] = stays.pop(ON_THE_WALL).fillna(stays["admitted"])
     end = stays.get("end_hour", pd.Series(np.nan, stays.index))
     ledger.note((end < 0).sum(), "Stays that end before they begin, taken to end at their last row")
     end = end.where(end >= 0)

@@ -3,19 +3,17 @@
 from pathlib import Path
 
 from drift.progress import part
-from tee4ehr.cohort import Draft, Settings
-from tee4ehr.readers import assembly, endings, folder, visits
+from tee4ehr.cohort import Draft
+from tee4ehr.readers import assembly, folder, hospitals, visits
 from tee4ehr.readers.clif.measurements import TABLES, add_measurements
 from tee4ehr.readers.clif.stays import COLUMNS, is_mimic, read_stays
 from tee4ehr.readers.protocol import Reader, Reading
 
 NAME = "CLIF"
 LOOKS_LIKE = "a CLIF folder, with clif_hospitalization and clif_labs"
-WINDOW = 24.0
 MIMIC = {
     "title": "MIMIC-IV (CLIF)",
-    "credit": "MIMIC-IV: Johnson et al., MIT Laboratory for Computational Physiology, on PhysioNet. "
-    "Converted by the CLIF consortium.",
+    "credit": f"{hospitals.MIMIC_CREDIT} Converted by the CLIF consortium.",
 }
 
 
@@ -35,14 +33,9 @@ def read(reading: Reading) -> Draft:
     tables.require("hospitalization", "patient", *(() if "vitals" in tables else ["labs"]))
     reading.progress(0, "Reading the stays and their codes")
     stays = read_stays(tables, records, reading)
-    known = Settings(
-        variables=add_measurements(tables, records, part(reading.progress, 0.1, 0.6)),
-        columns={name: column for name, column in COLUMNS.items() if name in stays},
-        window=WINDOW,
-        outcome_label=endings.DIED,
-    ).model_copy(update=MIMIC if is_mimic(stays) else {})
-    draft = assembly.assemble(records, stays, reading.between(0.6, 1), known, listed_only=True)
-    return assembly.without_dates(draft, endings.SHIFTED) if endings.are_shifted(stays) else draft
+    variables = add_measurements(tables, records, part(reading.progress, 0.1, 0.6))
+    known = hospitals.settings(stays, COLUMNS, variables, **MIMIC if is_mimic(stays) else {})
+    return hospitals.assemble(records, stays, reading.between(0.6, 1), known)
 
 
 READER = Reader(NAME, LOOKS_LIKE, assembly.TAKES | folder.TAKES | visits.TAKES, recognises, read)

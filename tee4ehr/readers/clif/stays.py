@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tee4ehr.cohort import Column
-from tee4ehr.readers import endings, tokens, visits
+from tee4ehr.readers import endings, hospitals, tokens, visits
 from tee4ehr.readers.assembly.records import RawRecords, single
 from tee4ehr.readers.folder import Folder
 from tee4ehr.readers.places import first_units
@@ -11,8 +11,7 @@ from tee4ehr.readers.protocol import Reading
 from tee4ehr.readers.stamps import end_of
 
 COLUMNS = {
-    "age": Column(label="Age", unit="years", input=True),
-    "sex": Column(label="Sex", input=True),
+    **hospitals.PERSON,
     "admission_type": Column(label="Admission type", input=True),
     "unit": Column(label="Unit at admission", input=True),
     "hospital": Column(label="Hospital at admission"),

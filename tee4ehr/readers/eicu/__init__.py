@@ -1,11 +1,10 @@
 """The eICU Collaborative Research Database: unit stays, timed in minutes since each began."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from drift.progress import part
-from tee4ehr.cohort import Draft, Settings
-from tee4ehr.readers import assembly, visits
+from tee4ehr.cohort import Draft
+from tee4ehr.readers import assembly, hospitals, visits
 from tee4ehr.readers.eicu.codes import add_codes
 from tee4ehr.readers.eicu.labs import add_labs
 from tee4ehr.readers.eicu.stays import COLUMNS, read_stays
@@ -15,7 +14,6 @@ from tee4ehr.readers.protocol import Reader, Reading
 
 NAME, LOOKS_LIKE = "eICU", "eICU's folder, with patient and lab"
 OWN_TABLES = (*TABLES, "apachepatientresult", "apacheapsvar", "admissiondx")
-WINDOW = 24.0
 CREDIT = (
     "eICU Collaborative Research Database: Pollard et al., Philips and the MIT Laboratory for Computational "
     "Physiology, on PhysioNet."
@@ -37,16 +35,9 @@ def read(reading: Reading) -> Draft:
     progress(0, "Reading the stays and their codes")
     stays = add_codes(folder, records, read_stays(folder, records, reading))
     labs = add_labs(folder, records, part(progress, 0.1, 0.2))
-    known = Settings(
-        variables=(*labs, *add_vitals(folder, records, part(progress, 0.2, 0.6))),
-        columns={name: column for name, column in COLUMNS.items() if name in stays},
-        window=WINDOW,
-        outcome_label="died in hospital",
-        title="eICU: unit stays",
-        credit=CREDIT,
-    )
-    draft = assembly.assemble(records, stays, reading.between(0.6, 1), known, listed_only=True)
-    return replace(draft, notes=[NO_DATES, *draft.notes])
+    variables = (*labs, *add_vitals(folder, records, part(progress, 0.2, 0.6)))
+    known = hospitals.settings(stays, COLUMNS, variables, title="eICU: unit stays", credit=CREDIT)
+    return hospitals.assemble(records, stays, reading.between(0.6, 1), known, NO_DATES)
 
 
 READER = Reader(NAME, LOOKS_LIKE, assembly.TAKES | visits.TAKES | {"encoding"}, recognises, read)

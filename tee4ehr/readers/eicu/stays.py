@@ -4,7 +4,7 @@ import pandas as pd
 
 from drift.errors import InputError
 from tee4ehr.cohort import Column
-from tee4ehr.readers import tokens, visits
+from tee4ehr.readers import hospitals, tokens, visits
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import single, store
 from tee4ehr.readers.folder import Folder
@@ -12,8 +12,7 @@ from tee4ehr.readers.protocol import Reading
 
 OLDEST = 90
 COLUMNS = {
-    "age": Column(label="Age", unit="years", input=True),
-    "sex": Column(label="Sex", input=True),
+    **hospitals.PERSON,
     "unit": Column(label="Unit", input=True),
     "admission_location": Column(label="Admitted from", input=True),
     "site": Column(label="Hospital"),

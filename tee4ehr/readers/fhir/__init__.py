@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from drift.errors import InputError
 from drift.progress import part
-from tee4ehr.cohort import Draft, Settings
-from tee4ehr.readers import assembly, mimic, visits
+from tee4ehr.cohort import Draft
+from tee4ehr.readers import assembly, hospitals, visits
 from tee4ehr.readers.assembly.records import single
 from tee4ehr.readers.fhir import codes, encounters
 from tee4ehr.readers.fhir.clock import Times
@@ -17,10 +17,8 @@ from tee4ehr.readers.protocol import Reader, Reading
 
 LOOKS_LIKE = "FHIR R4, as a folder of NDJSON files or of Bundles, or one Bundle"
 TAKES = assembly.TAKES | visits.TAKES | {"time_zone", "keep"}
-WINDOW = 24.0
-MIMIC_CREDIT = f"{mimic.CREDIT} On FHIR: Bennett et al."
+MIMIC_CREDIT = f"{hospitals.MIMIC_CREDIT} On FHIR: Bennett et al."
 SHIFTED = "MIMIC-IV shifts each person's dates, so none is kept, and hours are counted on its own clock."
-SYNTHEA_CREDIT = "Invented by Synthea, of the MITRE Corporation."
 
 
 def read(reading: Reading) -> Draft:
@@ -47,20 +45,19 @@ def read(reading: Reading) -> Draft:
     elif stays.empty:
         stays = encounters.from_first_rows(records)
     invented = _are_invented(records, reading)
-    known = Settings(
-        variables=variables,
-        columns={name: each for name, each in (encounters.COLUMNS | codes.COLUMNS).items() if name in stays},
-        window=WINDOW,
-        outcome_label="died in hospital",
+    known = hospitals.settings(
+        stays,
+        encounters.COLUMNS | codes.COLUMNS,
+        variables,
         title="MIMIC-IV on FHIR" * is_mimic,
-        credit=MIMIC_CREDIT if is_mimic else SYNTHEA_CREDIT * invented,
+        credit=MIMIC_CREDIT if is_mimic else hospitals.SYNTHEA_CREDIT * invented,
         simulated=invented,
     )
-    draft = assembly.assemble(records, stays, reading.between(0.75, 1), known, listed_only=True)
+    draft = hospitals.assemble(records, stays, reading.between(0.75, 1), known, SHIFTED * is_mimic)
     if reading.as_written:
         unread += [f"Left out, as {reason}: {count:,}." for reason, count in ledger.dropped.items()]
         return replace(draft, settings=known, notes=unread, visits=ledger.visits)
-    return assembly.without_dates(draft, SHIFTED) if is_mimic else draft
+    return draft
 
 
 def _are_invented(records: assembly.RawRecords, reading: Reading) -> bool:

@@ -4,7 +4,6 @@ from collections import Counter
 
 import pandas as pd
 
-from tee4ehr.cohort import Column
 from tee4ehr.readers import tokens
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import store
@@ -12,10 +11,7 @@ from tee4ehr.readers.fhir.observations import PERSON, PLACED
 from tee4ehr.readers.fhir.references import referring
 from tee4ehr.readers.fhir.resources import VOID
 
-COLUMNS = tokens.COLUMNS | {
-    "conditions": Column(label="Diagnoses without an ICD code", codes="text", listed=True),
-    "other_procedures": Column(label="Procedures without an ICD code", codes="text", listed=True),
-}
+COLUMNS = tokens.COLUMNS | tokens.WITHOUT_ICD
 OID = r"2\.16\.840\.1\.113883\.6\."
 VERSION = rf"""CREATE MACRO icd_version(system) AS CASE
     WHEN regexp_matches(system, '(?i)icd-?10|cim-?10|{OID}(3|4|90)$') THEN '10'

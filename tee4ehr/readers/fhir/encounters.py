@@ -6,6 +6,7 @@ import pandas as pd
 from drift.tables.meanings import DEATH
 from tee4ehr.cohort import Column
 from tee4ehr.cohort.cautions import BY_THE_DAY
+from tee4ehr.readers import hospitals
 from tee4ehr.readers import visits as kinds
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import single, store
@@ -40,8 +41,7 @@ INPATIENT = ("imp", "acute", "nonac", "i", "inpatient", "encounter-hosp")
 EMERGENCY = ("emer", "e", "emergency", "encounter-ed")
 BRIEF = (*EMERGENCY, "obsenc", "ss")
 COLUMNS = {
-    "age": Column(label="Age", unit="years", input=True),
-    "sex": Column(label="Sex", input=True),
+    **hospitals.PERSON,
     "visit": Column(label="Kind of visit"),
     "admission_type": Column(label="Admission type"),
     "admission_location": Column(label="Admitted from"),

@@ -9,14 +9,13 @@ import pandas as pd
 from drift.errors import InputError, Option
 from drift.progress import part
 from tee4ehr.cohort import Draft, Settings
-from tee4ehr.readers import assembly, identifying, visits
+from tee4ehr.readers import assembly, hospitals, identifying, visits
 from tee4ehr.readers.protocol import Reader, Reading
 
 if TYPE_CHECKING:
     from tee4ehr.readers.meds.layouts.layout import Layout
 
 LOOKS_LIKE = "a MEDS folder, with Parquet files in data/ and a folder metadata/"
-WINDOW = 24.0
 
 
 def recognises(path: Path) -> bool:
@@ -54,12 +53,9 @@ def read(reading: Reading) -> Draft:
     stays, known = _found(path, records, layout, screening, settings)
     simulated = known.simulated or "synthea" in title.lower()
     known = known.model_copy(update={"title": title and f"{title} (MEDS)", "simulated": simulated})
-    draft = assembly.assemble(records, stays, last, known, listed_only=True)
-    draft = replace(draft, settled=draft.settled | screening.settled)
-    ahead = (stays["admitted"] > pd.Timestamp.now() + pd.Timedelta(days=366)).any()
-    if layout.no_dates or ahead or "mimic" in title.lower():
-        return assembly.without_dates(draft, layout.no_dates or layouts.mimic_iv_meds.SHIFTED)
-    return draft
+    no_dates = layout.no_dates or hospitals.SHIFTED * ("mimic" in title.lower())
+    draft = hospitals.assemble(records, stays, last, known, no_dates)
+    return replace(draft, settled=draft.settled | screening.settled)
 
 
 def _found(
@@ -78,7 +74,7 @@ def _found(
     task = labels.find_task(path, options.labels)
     table, label = stays.find_stays(records, options, needed=task is None)
     if task is None:
-        window = WINDOW if table["outcome"].notna().any() else None
+        window = hospitals.WINDOW if table["outcome"].notna().any() else None
         stays.add_records(records, table)
     else:
         table, window = labels.labelled_stays(records, table, task, options.window_or(None))

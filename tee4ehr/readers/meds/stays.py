@@ -5,6 +5,7 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from drift.errors import InputError, Option
+from tee4ehr.readers import hospitals
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.meds.measurements import COLUMNS
 from tee4ehr.readers.meds.whole_records import check_records
@@ -31,9 +32,9 @@ def find_stays(records: RawRecords, options: ImportOptions, *, needed: bool) -> 
             f"No event has the code {code}, so there are no such stays. Leave out ", Option("stays"), "."
         )
     if wanted != "icu" and len(hospital):
-        stays, label = hospital.rename(columns={"kind": "admission_type"}), "died in hospital"
+        stays, label = hospital.rename(columns={"kind": "admission_type"}), hospitals.DIED
     elif len(icu) and len(hospital):
-        stays, label = _within(icu, hospital).rename(columns={"kind": "unit"}), "died in hospital"
+        stays, label = _within(icu, hospital).rename(columns={"kind": "unit"}), hospitals.DIED
     elif len(icu) or not needed:
         stays, label = icu.rename(columns={"kind": "unit"}), "died in intensive care"
     else:

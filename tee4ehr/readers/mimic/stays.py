@@ -5,7 +5,7 @@ from duckdb import DuckDBPyConnection
 
 from drift.errors import InputError
 from tee4ehr.cohort import Column
-from tee4ehr.readers import tokens
+from tee4ehr.readers import hospitals, tokens
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import single
 from tee4ehr.readers.folder import Folder
@@ -14,8 +14,7 @@ from tee4ehr.readers.mimic.items import INTENSIVE_CARE
 PERIODS = ("period", "anchor_year_group")
 FIRST_YEAR, PERIOD_YEARS = 2008, 3
 COLUMNS = {
-    "age": Column(label="Age", unit="years", input=True),
-    "sex": Column(label="Sex", input=True),
+    **hospitals.PERSON,
     "admission_type": Column(label="Admission type", input=True),
     "admission_location": Column(label="Admitted from", input=True),
     "unit": Column(label="Unit", input=True),

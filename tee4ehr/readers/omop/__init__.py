@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from drift.progress import part
-from tee4ehr.cohort import Draft, Settings
-from tee4ehr.readers import assembly, endings, folder, visits
+from tee4ehr.cohort import Draft
+from tee4ehr.readers import assembly, folder, hospitals, visits
 from tee4ehr.readers.omop import codes, stays
 from tee4ehr.readers.omop.measurements import add_measurements
 from tee4ehr.readers.omop.sources import source_of
@@ -13,7 +13,6 @@ from tee4ehr.readers.protocol import Reader, Reading
 
 NAME = "OMOP"
 LOOKS_LIKE = "an OMOP CDM folder, with person, visit_occurrence and measurement"
-WINDOW = 24.0
 
 
 def recognises(path: Path) -> bool:
@@ -36,17 +35,9 @@ def read(reading: Reading) -> Draft:
     load(tables, records, later, part(reading.progress, 0.05, 0.45))
     reading.progress(0.45, "Reading the measurements and the codes")
     listed = codes.with_codes(tables, records, stays.with_places(records, tables, listed))
-    known = Settings(
-        variables=add_measurements(tables, records, reading, source),
-        columns={name: column for name, column in (stays.COLUMNS | codes.COLUMNS).items() if name in listed},
-        window=WINDOW,
-        outcome_label=endings.DIED,
-        title=source.title,
-        credit=source.credit,
-        simulated=source.simulated,
-    )
-    draft = assembly.assemble(records, listed, reading.between(0.6, 1), known, listed_only=True)
-    return assembly.without_dates(draft, endings.SHIFTED) if endings.are_shifted(listed) else draft
+    variables = add_measurements(tables, records, reading, source)
+    known = hospitals.settings(listed, stays.COLUMNS | codes.COLUMNS, variables, **vars(source))
+    return hospitals.assemble(records, listed, reading.between(0.6, 1), known)
 
 
 READER = Reader(NAME, LOOKS_LIKE, assembly.TAKES | folder.TAKES | visits.TAKES, recognises, read)

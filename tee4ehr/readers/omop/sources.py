@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
+from tee4ehr.readers import hospitals
 from tee4ehr.readers.assembly.records import single
 
 
@@ -16,9 +17,9 @@ class Source:
 
 MIMIC = Source(
     "MIMIC-IV (OMOP)",
-    "MIMIC-IV: Johnson et al., MIT Laboratory for Computational Physiology. In OMOP: Kallfelz et al., on PhysioNet.",
+    f"{hospitals.MIMIC_CREDIT} In OMOP: Kallfelz et al.",
 )
-SYNTHEA = Source("Synthea (OMOP)", "Simulated with Synthea, by the MITRE Corporation.", simulated=True)
+SYNTHEA = Source("Synthea (OMOP)", hospitals.SYNTHEA_CREDIT, simulated=True)
 SYNPUF = Source(
     "SynPUF (OMOP)", "Synthetic claims by the Centers for Medicare & Medicaid Services.", simulated=True
 )

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tee4ehr.cohort import Column
-from tee4ehr.readers import endings, visits
+from tee4ehr.readers import endings, hospitals, visits
 from tee4ehr.readers.assembly.records import RawRecords, store
 from tee4ehr.readers.folder import Folder
 from tee4ehr.readers.omop import sources
@@ -14,8 +14,7 @@ from tee4ehr.readers.protocol import Reading
 from tee4ehr.readers.stamps import end_of
 
 COLUMNS = {
-    "age": Column(label="Age", unit="years", input=True),
-    "sex": Column(label="Sex", input=True),
+    **hospitals.PERSON,
     "admission_location": Column(label="Admitted from", input=True),
     "unit": Column(label="Unit at admission", input=True),
     "visit_kind": Column(label="Kind of visit"),

@@ -75,12 +75,12 @@ def _diagnoses(text: str, parents: tuple[str, ...]) -> tuple[Token, ...]:
         return tuple(
             Token("diagnoses", each, "9" if icd.is_ninth(each, "icd") else "10")
             if A_DIAGNOSIS.fullmatch(each)
-            else Token("other_diagnoses", each)
+            else Token("conditions", each)
             for each in map(stated, text.split("//", 2)[-1].split(","))
             if each
         )
     coded = [each for parent in parents for each in plain.meaning(Code(parent)).tokens]
-    return (*coded, *plain.listed("other_diagnoses", text.rpartition("|")[2]).tokens)
+    return (*coded, *plain.listed("conditions", text.rpartition("|")[2]).tokens)
 
 
 LAYOUT = Layout("eICU_MEDS", recognises, meaning, prepare, no_dates=INVENTED)

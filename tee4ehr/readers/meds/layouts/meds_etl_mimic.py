@@ -5,9 +5,10 @@ import re
 from tee4ehr.cohort import Variable
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import single
+from tee4ehr.readers.hospitals import SHIFTED
 from tee4ehr.readers.meds.layouts import meds_etl, plain
 from tee4ehr.readers.meds.layouts.layout import Code, Layout, Meaning, Token
-from tee4ehr.readers.meds.layouts.mimic_iv_meds import SHIFTED, item
+from tee4ehr.readers.meds.layouts.mimic_iv_meds import item
 from tee4ehr.readers.mimic.comments import FROM_COMMENTS, first_sentence, store_comment_results
 from tee4ehr.readers.mimic.items import INTENSIVE_CARE, MASKED
 from tee4ehr.readers.protocol import Reading

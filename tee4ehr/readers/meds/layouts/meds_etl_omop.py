@@ -30,7 +30,7 @@ SOURCE = f"""coalesce("table", CASE
     ELSE 'observation'
 END)"""
 """The table that a row came from. Where that column was dropped, the vocabulary tells it."""
-LISTS = {"condition": "other_diagnoses", "procedure": "other_procedures", "drug_exposure": "prescriptions"}
+LISTS = {"condition": "conditions", "procedure": "other_procedures", "drug_exposure": "prescriptions"}
 
 
 def recognises(codes: list[str], names: str) -> bool:

@@ -4,6 +4,7 @@
 import re
 
 from tee4ehr.cohort import Variable
+from tee4ehr.readers import hospitals
 from tee4ehr.readers.meds.layouts import plain
 from tee4ehr.readers.meds.layouts.layout import Code, Layout, Meaning, stated
 from tee4ehr.readers.mimic.items import BEDSIDE, FIRST_CHARTED_ITEM, VITALS
@@ -16,7 +17,6 @@ OWN_ITEM = re.compile(r"LAB//(SPECIMEN_COLLECTED|RESULT)//5\d{4}\b|(LAB|ICU_CHAR
 OUTPATIENT = re.compile(r"Blood Pressure|BMI|Height|Weight|eGFR")
 """The table `omr`, which has dates without times."""
 AT_ADMISSION = re.compile(r"(INSURANCE|LANGUAGE|MARITAL_STATUS|RACE)//(.*)")
-SHIFTED = "The dates were shifted to hide them, so none is kept and drift has no periods to compare."
 
 
 def recognises(codes: list[str], names: str) -> bool:
@@ -39,4 +39,4 @@ def item(number: str, code: Code) -> Meaning:
     return Meaning("measurement", Variable(name=number, label=label, event=is_lab), charted=not is_lab)
 
 
-LAYOUT = Layout("MIMIC_IV_MEDS", recognises, meaning, no_dates=SHIFTED)
+LAYOUT = Layout("MIMIC_IV_MEDS", recognises, meaning, no_dates=hospitals.SHIFTED)

@@ -22,7 +22,7 @@ BOUNDS: dict[Kind, str] = {
 LISTS = {
     "diagnoses": r"(DIAGNOSIS//)?ICD/*(?P<version>9|10)(CM)?/+(?P<token>[\w.]+)",
     "procedures": r"(PROCEDURE//ICD/*|ICD(?=9PROC|10PCS))(?P<version>9|10)(CM|PROC|PCS)?/+(?P<token>[\w.]+)",
-    "other_diagnoses": r"(DIAGNOS[IE]S|DX|CONDITION)/+(?P<token>.+)",
+    "conditions": r"(DIAGNOS[IE]S|DX|CONDITION)/+(?P<token>.+)",
 }
 """The first that fits counts."""
 DRUG = re.compile(

@@ -5,10 +5,13 @@ import streamlit as st
 from drift.tables.identifiers import in_words
 from tee4ehr.analysis.importing import Preview
 from tee4ehr.ui.common.parts import kept_tabs
+from tee4ehr.ui.common.shell import simulated_mark
 from tee4ehr.ui.common.text import literal
 
 
 def show_preview(found: Preview) -> None:
+    if found.simulated:
+        simulated_mark()
     figures = {
         "Stays": f"{found.patients:,}",
         "Observations": f"{found.observations:,}",
