@@ -43,7 +43,7 @@ def name_tests(tests: pd.DataFrame, mimic: bool) -> tuple[pd.DataFrame, tuple[Va
     specimens = specimens_in(tests["material"].astype("str").rename("specimen")).to_dict()
     first_system: dict[str, str] = {}
     variables: dict[str, Variable] = {}
-    rows = []
+    rows: list[tuple[str | None, str | None, bool]] = []
     for place, (own, category) in enumerate(zip(codings, tests["category"].fillna(""), strict=True)):
         if not own:
             rows.append((None, None, False))

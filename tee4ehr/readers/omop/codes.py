@@ -51,7 +51,8 @@ SOURCES = (
 
 
 def with_codes(tables: Folder, records: RawRecords, stays: pd.DataFrame) -> pd.DataFrame:
-    database, lists = records.database, {}
+    database = records.database
+    lists: dict[str, pd.Series] = {}
     for source in SOURCES:
         if source.table not in tables:
             records.ledger.notes.append(f"There is no table {source.table}.")
