@@ -50,6 +50,6 @@ def write(rows: int, folder: Path) -> None:
                 FROM range({rows}) JOIN stays ON stay = range // {ROWS_A_STAY}
             ) JOIN tests ON test = draw(range, 7, {len(TESTS)})""",
     }
-    database.execute("SET preserve_insertion_order = false")
+    database.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
     for name, query in tables.items():
         database.sql(query).write_csv(str(folder / f"{name}.csv"))
