@@ -45,7 +45,7 @@ OBSERVATION = """concat(
 def write(rows: int, folder: Path) -> None:
     """One result in ten names no Encounter, and one in a hundred is a limit."""
     database, stays = duckdb.connect(), rows // ROWS_A_STAY
-    database.execute(MACROS)
+    database.execute(f"SET enable_progress_bar = false; {MACROS}")
     database.execute(
         "CREATE TABLE tests (test INT, code TEXT, display TEXT, usual DOUBLE, unit TEXT, category TEXT)"
     )

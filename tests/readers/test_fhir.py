@@ -193,6 +193,7 @@ def test_a_bundle_is_a_new_patient_in_the_terms_of_any_cohort(tmp_path):
         "entered in error): Creatinine",
         "not in this cohort: ",
         "Immunization (1)",
+        "Condition (5)",
         "read: a1.",
         "not read: 1.",
     ):

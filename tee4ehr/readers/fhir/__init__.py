@@ -56,6 +56,8 @@ def read(reading: Reading) -> Draft:
     draft = hospitals.assemble(records, stays, reading.between(0.75, 1), known, SHIFTED * is_mimic)
     if reading.as_written:
         unread += [f"Left out, as {reason}: {count:,}." for reason, count in ledger.dropped.items()]
+        if coded := ", ".join(f"{kind} ({types[kind]:,})" for kind in codes.LISTS if types[kind]):
+            unread.append(f"Not read, since no model reads codes: {coded}.")
         return replace(draft, settings=known, notes=unread, visits=ledger.visits)
     return draft
 

@@ -9,7 +9,7 @@ from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import store
 from tee4ehr.readers.fhir.observations import PERSON, PLACED
 from tee4ehr.readers.fhir.references import referring
-from tee4ehr.readers.fhir.resources import VOID
+from tee4ehr.readers.fhir.shapes import VOID
 
 COLUMNS = tokens.COLUMNS | tokens.WITHOUT_ICD
 OID = r"2\.16\.840\.1\.113883\.6\."

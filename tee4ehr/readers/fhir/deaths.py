@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tee4ehr.readers.assembly.records import Ledger
-
-DAY = pd.Timedelta(days=1)
-LAST_SECOND = pd.Timedelta(seconds=86_399)
+from tee4ehr.readers.endings import with_outcomes
 
 
 def with_deaths(
@@ -14,44 +12,39 @@ def with_deaths(
 ) -> pd.DataFrame:
     """The stays, with `outcome` and `outcome_time`. One that is part of an `admission` ends as that does."""
     said = visits.index.isin(admission[visits["said_dead"].to_numpy(dtype=bool)])
-    ends = _ends(visits.assign(said_dead=said)[admission == np.arange(len(visits))])
+    recorded = (
+        not is_stay.any()
+        or visits[["said_dead", "said_alive"]].any(axis=None)
+        or visits["dead"].notna().any()
+    )
+    ends = _ends(visits.assign(said_dead=said)[admission == np.arange(len(visits))], ledger, bool(recorded))
     stays = visits[is_stay].copy()
     ends = ends.reindex(admission[is_stay]).set_axis(stays.index)
-    if len(stays) and not visits[["said_dead", "said_alive"]].any(axis=None) and visits["dead"].isna().all():
-        ledger.notes.append("No discharge disposition and no death is recorded, so the outcome is unknown.")
-        ends["outcome"] = np.nan
-    died, whole = ends["outcome"] == 1, admission[is_stay] == stays.index
-    until_death = died & (stays["still_open"] | (whole & ~(stays["discharged"] >= ends["outcome_time"])))
-    stays["discharged"] = ends["outcome_time"].where(until_death).fillna(stays["discharged"])
-    stays["still_open"] &= ~died
-    return stays.join(ends)
+    died = ends["outcome"] == 1
+    as_its_admission = (admission[is_stay] == stays.index) | (died & stays["still_open"])
+    return stays.assign(
+        discharged=stays["discharged"].mask(as_its_admission, ends["discharged"]),
+        still_open=stays["still_open"] & ~died,
+        outcome=ends["outcome"],
+        outcome_time=ends["outcome_time"],
+    )
 
 
-def _ends(visits: pd.DataFrame) -> pd.DataFrame:
-    """A death that is known only to the day of discharge counts, unless the patient is said to have left alive."""
-    start, end, death = visits["admitted"], visits["discharged"], visits["died"]
-    first_day, last_day, day = (
-        visits[name].dt.normalize() for name in ("admitted_local", "discharged_local", "died_local")
+def _ends(visits: pd.DataFrame, ledger: Ledger, recorded: bool) -> pd.DataFrame:
+    """Where the time of a death, or the end of the stay, is missing, the person's last stay may have been fatal."""
+    start, local = visits["admitted"], visits["died_local"]
+    whole_day = local == local.dt.normalize()
+    death = visits["died"].mask(whole_day, local - (visits["admitted_local"] - start))
+    untold = visits["discharged"].isna() & ~visits["still_open"] & ~visits["said_dead"]
+    told = visits[["patient_id", "person_id", "admitted", "discharged"]].assign(
+        place=visits.index,
+        died=visits["said_dead"].astype(float).where(visits["said_dead"] | visits["said_alive"]),
+        death=death.mask(untold),
+        death_day=whole_day,
+        discharged_day=visits["stop_day"],
     )
-    timed, going_on = visits["died_local"] > day, visits["still_open"]
-    begun = (timed & (start <= death)) | (~timed & (first_day <= day))
-    latest = start == start.where(begun | day.isna()).groupby(visits["person_id"]).transform("max")
-    by_the_clock = timed & ~visits["stop_day"]
-    left_before = visits["said_alive"] & (
-        day >= last_day - DAY
-    )  # The discharge may be dated in another zone.
-    by_the_day = ~by_the_clock & latest & (day <= last_day) & ~left_before
-    before_the_end = (by_the_clock & (death <= end)) | by_the_day
-    died = visits["said_dead"] | (begun & (before_the_end | (going_on & latest)))
-    end_of_day = day + LAST_SECOND - (visits["admitted_local"] - start)
-    time = death.where(timed & ~(death - end > DAY)).fillna(end_of_day.where(~(day >= last_day)))
-    may_have = visits["dead"].fillna(False).astype(bool) & (
-        start.isna() | (latest & (day.isna() | end.isna()))
-    )
-    unknown = ~died & ~visits["said_alive"] & (may_have | ~visits["has_patient"])
-    return pd.DataFrame(
-        {
-            "outcome": died.astype(float).mask(unknown),
-            "outcome_time": time.where(begun).fillna(end).where(died),
-        }
-    )
+    ends = with_outcomes(told, ledger, deaths_listed=recorded).set_index("place").reindex(visits.index)
+    is_last = ~(start < start.groupby(visits["person_id"]).transform("max"))
+    may_have = visits["dead"].fillna(False).astype(bool) & is_last & (death.isna() | untold | start.isna())
+    unknown = (ends["outcome"] == 0) & ~visits["said_alive"] & (may_have | ~visits["has_patient"])
+    return ends.assign(outcome=ends["outcome"].mask(unknown))

@@ -13,7 +13,7 @@ from tee4ehr.readers.assembly.records import single, store
 from tee4ehr.readers.fhir.clock import Times
 from tee4ehr.readers.fhir.deaths import with_deaths
 from tee4ehr.readers.fhir.references import referring
-from tee4ehr.readers.fhir.resources import VOID
+from tee4ehr.readers.fhir.shapes import VOID
 from tee4ehr.readers.identifying import opaque_persons
 from tee4ehr.readers.protocol import Reading
 from tee4ehr.readers.stamps import end_of
@@ -193,13 +193,12 @@ def _visits(records: RawRecords, times: Times, mimic: bool) -> pd.DataFrame:
     )
     visits = database.sql(
         f"""SELECT row, parent, part_of, patient_id, person_id, has_patient, code, kind, sex, admission_type,
-            admission_location, said_dead, said_alive, dead, died, died_local, died_day, start_day, stop_day,
+            admission_location, said_dead, said_alive, dead, died, died_local, start_day, stop_day,
             start AS admitted, start_local AS admitted_local, {age("born", "start_local")} AS age,
             coalesce(status IN ('arrived', 'triaged', 'in-progress', 'onleave'), false) OR (
                 status IS DISTINCT FROM 'finished' AND stop IS NULL AND stop_unread IS NULL AND stop_partial IS NULL
             ) AS still_open,
-            if(still_open, NULL, coalesce({end_of("stop")}, try(start + to_seconds(seconds)))) AS discharged,
-            if(still_open, NULL, coalesce(stop_local, try(start_local + to_seconds(seconds)))) AS discharged_local
+            if(still_open, NULL, coalesce({end_of("stop")}, try(start + to_seconds(seconds)))) AS discharged
         FROM ({timed}) ORDER BY patient_id"""
     ).df()
     texts = [

@@ -6,7 +6,7 @@ from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import VOIDED, single, store
 from tee4ehr.readers.fhir.clock import Times
 from tee4ehr.readers.fhir.references import referring
-from tee4ehr.readers.fhir.resources import VOID
+from tee4ehr.readers.fhir.shapes import VOID
 from tee4ehr.readers.fhir.variables import name_tests
 from tee4ehr.readers.mimic.comments import first_sentence, store_comment_results
 from tee4ehr.readers.options import ImportOptions

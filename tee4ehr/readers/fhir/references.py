@@ -4,7 +4,7 @@ from duckdb import DuckDBPyConnection
 
 from drift.errors import InputError
 from tee4ehr.readers.assembly.records import Ledger, single
-from tee4ehr.readers.fhir.resources import SHAPES, VOID
+from tee4ehr.readers.fhir.shapes import SHAPES, VOID
 
 COPY = "a copy or an earlier version of another resource"
 REFERRED_TO = ("Patient", "Encounter", "Specimen", "Condition", "Medication")
