@@ -140,7 +140,7 @@ SHAPES = {
         | {"intent": TEXT, "doNotPerform": "BOOLEAN", "authoredOn": TEXT, "contained": [DRUG | {"id": TEXT}]}
         | {"medicationCodeableConcept": CONCEPT, "medicationReference": REFERENCE | {"display": TEXT}},
         """written(r.subject) AS subject, written(r.encounter) AS encounter, r.authoredOn AS time,
-        if(r.doNotPerform OR r.status = 'draft' OR r.intent = 'proposal', 'cancelled', r.status) AS status,
+        if(r.doNotPerform OR r.status = 'draft' OR r.intent IN ('proposal', 'option'), 'cancelled', r.status) AS status,
         written(r.medicationReference) AS medication, r.medicationReference.display, coalesce(
             words(r.medicationCodeableConcept),
             [drug_of(m) FOR m IN r.contained IF '#' || m.id = r.medicationReference.reference][1]

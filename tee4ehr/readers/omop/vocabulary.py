@@ -27,7 +27,7 @@ LIMITS = {4171756: "<", 4171754: "<=", 4172704: ">", 4171755: ">="}
 ANSWERS = {
     9191: "Positive", 45884084: "Positive", 4126681: "Detected", 45877985: "Detected", 4181412: "Present",
     45879438: "Present", 9189: "Negative", 45878583: "Negative", 9190: "Not detected", 45880296: "Not detected",
-    4132135: "Absent", 45884086: "Absent", 9192: "Trace", 4188539: "Yes", 4188540: "No",
+    4132135: "Absent", 45884086: "Absent", 4188539: "Yes", 4188540: "No",
 }
 UNITS = {
     8840: "mg/dL", 8713: "g/dL", 8636: "g/L", 8751: "mg/L", 8748: "ug/L", 8837: "ug/dL", 8842: "ng/mL",
