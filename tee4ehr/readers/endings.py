@@ -3,12 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from drift.tables.meanings import DEATH
 from tee4ehr.readers.assembly.records import EXAMPLES, Ledger
 
 DAY, SECOND, YEAR = pd.Timedelta(days=1), pd.Timedelta(seconds=1), pd.Timedelta(days=366)
 NEVER = r"\b(?:9999|4712|2999)\b"
 """The years by which databases say that something hasn't ended."""
 UNKNOWN = "Nothing tells who died, so the stays have no outcome."
+
+
+def says_died(words: str) -> str:
+    """SQL for whether a discharge's words name a death."""
+    words = f"lower({words})"
+    return rf"coalesce(regexp_matches({words}, '{DEATH}') AND NOT regexp_matches({words}, '\b(not|no|non)\b'), false)"
 
 
 def with_times(visits: pd.DataFrame, table: str, ledger: Ledger) -> pd.DataFrame:
@@ -32,7 +39,7 @@ def with_times(visits: pd.DataFrame, table: str, ledger: Ledger) -> pd.DataFrame
             ]
             ledger.example_ids += list(shown["patient_id"].dropna())
         kept &= ~marked
-    visits, now = visits[kept].drop(columns=texts), pd.Timestamp.now()
+    visits, now = visits[kept].drop(columns=texts).reset_index(drop=True), pd.Timestamp.now()
     unended = (visits["discharged"] > now + 10 * YEAR) & (visits["admitted"] <= now)
     return visits.assign(discharged=visits["discharged"].mask(unended))
 
@@ -42,14 +49,22 @@ def with_outcomes(stays: pd.DataFrame, ledger: Ledger, *, deaths_listed: bool) -
 
     `died` is 1 where the discharge was by death, 0 where it was to a named place, and else null.
     `death` is the person's time of death. `death_day` and `discharged_day` mark times known only to the day, of
-    which a death stands at the first second and a discharge at the last.
+    which a death stands at the first second and a discharge at the last. `dead` is optional, and marks a death that
+    may have no time.
+
+    Where a death can't be placed, the person's last stay may have been fatal, and its outcome is unknown. So it is
+    for a stay that lacks its end though `still_open`, which is optional too, says that it has ended.
     """
-    stays = stays.sort_values(["admitted", "patient_id"], ignore_index=True)
+    stays = stays.copy()
     said, death = stays.pop("died").astype(float), stays.pop("death")
     death_day, end_day = stays.pop("death_day").eq(True), stays.pop("discharged_day").eq(True)
+    dead = death.notna() | (stays.pop("dead").fillna(False).astype(bool) if "dead" in stays else False)
     start, end = stays["admitted"], stays["discharged"]
+    if "still_open" in stays:
+        death = death.mask(end.isna() & ~stays["still_open"] & (said != 1))
     latest = death.mask(death_day, death + DAY - SECOND)
-    following = start.groupby(stays["person_id"]).shift(-1)
+    following = stays.sort_values(["admitted", "patient_id"]).groupby("person_id")["admitted"].shift(-1)
+    following = following.reindex(stays.index)
     moved_on = (following <= latest) & ~(following < end.mask(end_day, end - DAY + SECOND))
     left_that_day = (said == 0) & (death_day | end_day) & (end - death < DAY)
     during = (latest >= start) & ~(death > end) & ~moved_on & ~left_that_day
@@ -66,11 +81,13 @@ def with_outcomes(stays: pd.DataFrame, ledger: Ledger, *, deaths_listed: bool) -
     ledger.note(
         (during & (said == 0)).sum(), "Deaths during a stay whose discharge names a place, taken as deaths"
     )
+    unplaced = dead & said.isna() & ~died & following.isna() & (death.isna() | start.isna())
+    ledger.note(unplaced.sum(), "Last stays of people who died at an unknown time, so the outcome is unknown")
     known = deaths_listed or bool(died.any())
     if not known:
         ledger.notes.append(UNKNOWN)
     return stays.assign(
         discharged=end.mask(time.notna() & ~(time <= end), time),
-        outcome=died.astype(float) if known else np.nan,
+        outcome=died.astype(float).mask(unplaced) if known else np.nan,
         outcome_time=time,
     )

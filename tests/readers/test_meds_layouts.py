@@ -107,6 +107,7 @@ def test_eicu_has_drugs_codes_and_no_dates(tmp_path):
         (1, 5, "INFUSION_DRUG", number(5, text_value="Norepinephrine STD 4 mg in 250 ml (mcg/min)")),
         (1, 6, "DIAGNOSIS//ICD//9//518.81, J96.00, E878.8, E87.8"),
         (1, 6, "DIAGNOSIS//ICD//9//UNK"),
+        (1, 7, "DIAGNOSIS//ICD//9//E87.1"),
         (2, 2, "LAB//troponin - I//ng/mL", {"text_value": "<0.02"}),
         (2, 6, path),
         (1, 48, "HOSPITAL_DISCHARGE//Expired//Death", hospital),
@@ -116,13 +117,24 @@ def test_eicu_has_drugs_codes_and_no_dates(tmp_path):
     cohort = imported(converted(tmp_path, stays, codes=[(path, None, ["ICD9CM/584.9", "ICD10CM/N17.9"])]))
     table = cohort.patients
     assert table["outcome"].fillna(-1).tolist() == [1, 0, -1]
-    assert table["diagnoses"][:2].tolist() == ["518.81;J96.00;E878.8;E87.8", "584.9;N17.9"]
+    assert table["diagnoses"][:2].tolist() == ["518.81;E878.8;E87.1", "584.9"]
     assert table.loc[0, "prescriptions"] == "HEPARIN;Norepinephrine STD 4 mg in 250 ml"
     assert table["icu_transfers"].tolist() == ["ICU", "No ICU", "No ICU"]
     assert "admitted" not in table
     assert events(cohort) == {"lactate", "troponin - I"}
     assert (valued(cohort, "lactate"), valued(cohort, "troponin - I")) == ([[2, 3, 3]], [[2, 0.02, 2]])
     assert "map" in {each.concept for each in cohort.settings.variables}
+
+
+def test_a_death_ends_one_stay_and_one_without_a_time_leaves_the_last_unknown(tmp_path):
+    midnight = 48 - at(pd.Series([0]))[0].hour
+    spans = [(1, 0, midnight + 2), (1, midnight + 3, midnight + 9), (2, 0, 9), (2, 30, 50), (3, 0, 9)]
+    stays = [(1, midnight, "MEDS_DEATH"), (2, None, "MEDS_DEATH")]
+    for subject, start, end in spans:
+        stays += [(subject, start, "HOSPITAL_ADMISSION"), (subject, end, "HOSPITAL_DISCHARGE")]
+        stays += [(subject, start + 1, "LAB//lactate", number(2))]
+    outcome = imported(converted(tmp_path, stays)).patients.set_index("patient_id")["outcome"]
+    assert outcome.fillna(-1).to_dict() == {"1-1": 0, "1-2": 1, "2-1": 0, "2-2": -1, "3-1": 0}
 
 
 def test_meds_etl_gives_one_stay_for_each_admission_of_mimic(tmp_path):

@@ -115,6 +115,13 @@ def test_death_in_hospital_is_told_from_death_after_it(hospital):
     assert list(stays.index[stays["still_open"]]) == ["50"]
 
 
+def test_a_death_without_a_time_leaves_the_last_stay_unknown_and_words_in_any_language_count(tmp_path):
+    visits = HOSPITAL["visit_occurrence"].replace("Expired", "Verstorben")
+    tables = LEAST | {"visit_occurrence": visits, "death": "person_id,death_date\n6,\n4,"}
+    outcome = stays_of(cohort_of(tmp_path, tables))["outcome"].fillna(-1)
+    assert outcome[["40", "60", "61", "70"]].tolist() == [0, 0, -1, 1]
+
+
 def test_only_what_is_known_at_admission_is_an_input(hospital):
     stays = stays_of(hospital)
     assert hospital.settings.inputs == ["age", "sex", "unit"]

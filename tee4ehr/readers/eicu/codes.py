@@ -1,14 +1,25 @@
 """Each unit stay's diagnoses, treatments and drugs, as lists for drift."""
 
+import re
+from collections.abc import Iterable
+
 import pandas as pd
 
+from drift import icd
 from tee4ehr.readers import tokens
 from tee4ehr.readers.assembly import RawRecords
-from tee4ehr.readers.assembly.records import single
+from tee4ehr.readers.assembly.records import single, store
 from tee4ehr.readers.eicu.stays import hours
 from tee4ehr.readers.folder import Folder
 
-ICD_9, ICD_10 = r"(\d{3}|V\d\d|E\d{3})(\.\d\d?)?", r"[A-Z]\d[\dA-Z](\.[\dA-Z]{1,4})?"
+ICD_10 = r"[A-Z]\d[\dA-Z](\.[\dA-Z]{1,4})?"
+
+
+def one_version(codes: Iterable[str]) -> list[str]:
+    """`518.81, J96.00` is one diagnosis in both versions of ICD. The tenth counts only where it stands alone."""
+    codes = [each.strip().upper() for each in codes]
+    ninth = [each for each in codes if icd.is_ninth(each, "icd")]
+    return ninth or [each for each in codes if re.fullmatch(ICD_10, each)]
 
 
 def add_codes(folder: Folder, records: RawRecords, stays: pd.DataFrame) -> pd.DataFrame:
@@ -24,21 +35,18 @@ def add_codes(folder: Folder, records: RawRecords, stays: pd.DataFrame) -> pd.Da
 
 
 def _diagnoses(folder: Folder, records: RawRecords) -> str:
-    """A cell such as `518.81, J96.00` has one diagnosis in both versions. ICD-10 counts only where it stands alone."""
     folder.view(records, "diagnosis", "patientunitstayid icd9code", "diagnosisoffset")
-    records.database.execute(
-        f"""CREATE VIEW coded_diagnoses AS
-        SELECT key, place, if(len(ninth) > 0, ninth, tenth) AS codes FROM (
-            SELECT patientunitstayid AS key, {hours("diagnosisoffset")} AS place,
-                regexp_split_to_array(upper(coalesce(icd9code, '')), '[,; ]+') AS written,
-                list_filter(written, lambda code: regexp_full_match(code, '{ICD_9}')) AS ninth,
-                list_filter(written, lambda code: regexp_full_match(code, '{ICD_10}')) AS tenth
-            FROM diagnosis
-        )"""
+    cells = records.database.sql(
+        "SELECT DISTINCT icd9code FROM diagnosis WHERE icd9code IS NOT NULL"
+    ).fetchall()
+    codes = [(cell, code) for (cell,) in cells for code in one_version(re.split("[,; ]+", cell))]
+    store(records.database, "cell_codes", pd.DataFrame(codes, columns=["icd9code", "token"], dtype="str"))
+    (uncoded,) = single(
+        records.database, "SELECT count(*) FROM diagnosis ANTI JOIN cell_codes USING (icd9code)"
     )
-    (uncoded,) = single(records.database, "SELECT count(*) FROM coded_diagnoses WHERE len(codes) = 0")
     records.ledger.note(uncoded, "Rows of diagnosis left out for lack of an ICD code")
-    return "SELECT key, unnest(codes) AS token, place FROM coded_diagnoses"
+    return f"""SELECT patientunitstayid AS key, token, {hours("diagnosisoffset")} AS place
+        FROM diagnosis JOIN cell_codes USING (icd9code)"""
 
 
 def _treatments(folder: Folder, records: RawRecords) -> str:

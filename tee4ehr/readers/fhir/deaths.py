@@ -31,20 +31,13 @@ def with_deaths(
 
 
 def _ends(visits: pd.DataFrame, ledger: Ledger, recorded: bool) -> pd.DataFrame:
-    """Where the time of a death, or the end of the stay, is missing, the person's last stay may have been fatal."""
     start, local = visits["admitted"], visits["died_local"]
     whole_day = local == local.dt.normalize()
-    death = visits["died"].mask(whole_day, local - (visits["admitted_local"] - start))
-    untold = visits["discharged"].isna() & ~visits["still_open"] & ~visits["said_dead"]
-    told = visits[["patient_id", "person_id", "admitted", "discharged"]].assign(
-        place=visits.index,
+    told = visits[["patient_id", "person_id", "admitted", "discharged", "still_open", "dead"]].assign(
         died=visits["said_dead"].astype(float).where(visits["said_dead"] | visits["said_alive"]),
-        death=death.mask(untold),
+        death=visits["died"].mask(whole_day, local - (visits["admitted_local"] - start)),
         death_day=whole_day,
         discharged_day=visits["stop_day"],
     )
-    ends = with_outcomes(told, ledger, deaths_listed=recorded).set_index("place").reindex(visits.index)
-    is_last = ~(start < start.groupby(visits["person_id"]).transform("max"))
-    may_have = visits["dead"].fillna(False).astype(bool) & is_last & (death.isna() | untold | start.isna())
-    unknown = (ends["outcome"] == 0) & ~visits["said_alive"] & (may_have | ~visits["has_patient"])
-    return ends.assign(outcome=ends["outcome"].mask(unknown))
+    ends = with_outcomes(told, ledger, deaths_listed=recorded)
+    return ends.assign(outcome=ends["outcome"].mask(told["died"].isna() & ~visits["has_patient"]))

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from drift.tables.meanings import DEATH
 from tee4ehr.cohort import Column
 from tee4ehr.cohort.cautions import BY_THE_DAY
 from tee4ehr.readers import hospitals
 from tee4ehr.readers import visits as kinds
 from tee4ehr.readers.assembly import RawRecords
 from tee4ehr.readers.assembly.records import single, store
+from tee4ehr.readers.endings import says_died
 from tee4ehr.readers.fhir.clock import Times
 from tee4ehr.readers.fhir.deaths import with_deaths
 from tee4ehr.readers.fhir.references import referring
@@ -52,7 +52,7 @@ DIED = f"""coalesce(len([
     1 FOR each IN disposition.coding
     IF lower(each.code) = 'exp' OR each.code = '371828006'
         OR (each.code IN ('20', '41') AND regexp_matches(each.system, '(?i)nubc|301\\.5$|0112$'))
-]) > 0, false) OR coalesce(regexp_matches(said, '{DEATH}') AND NOT regexp_matches(said, '\\b(not|no|non)\\b'), false)"""
+]) > 0, false) OR {says_died("said")}"""
 """By HL7's code, SNOMED's or that of US claims, or in words."""
 
 

@@ -5,14 +5,14 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from drift.errors import InputError, Option
-from tee4ehr.readers import hospitals
+from tee4ehr.readers import endings, hospitals
 from tee4ehr.readers.assembly import RawRecords
+from tee4ehr.readers.assembly.records import Ledger
 from tee4ehr.readers.meds.measurements import COLUMNS
 from tee4ehr.readers.meds.whole_records import check_records
 from tee4ehr.readers.options import ImportOptions
 
 IDS = {"": "hadm_id", "icu_": "icustay_id"}
-DAY = pd.Timedelta(days=1)
 
 
 def find_stays(records: RawRecords, options: ImportOptions, *, needed: bool) -> tuple[pd.DataFrame, str]:
@@ -25,7 +25,7 @@ def find_stays(records: RawRecords, options: ImportOptions, *, needed: bool) -> 
         "SELECT subject_id::VARCHAR AS person_id, min(time) AS death FROM classed WHERE kind = 'death' GROUP BY 1"
     ).df()
     death = deaths.astype({"person_id": "str", "death": "M8[us]"}).set_index("person_id")["death"]
-    hospital, icu = (_spans(database, prefix, death) for prefix in IDS)
+    hospital, icu = _spans(database, "", death, records.ledger), _spans(database, "icu_", death, Ledger())
     if wanted and (icu if wanted == "icu" else hospital).empty:
         code = "ICU_ADMISSION" if wanted == "icu" else "HOSPITAL_ADMISSION"
         raise InputError(
@@ -54,7 +54,7 @@ def add_records(records: RawRecords, stays: pd.DataFrame) -> None:
     records.add_query(f"SELECT {COLUMNS}, problem, {column} AS stay FROM measured")
 
 
-def _spans(database: DuckDBPyConnection, prefix: str, death: pd.Series) -> pd.DataFrame:
+def _spans(database: DuckDBPyConnection, prefix: str, death: pd.Series, ledger: Ledger) -> pd.DataFrame:
     """A discharge belongs to the admission with its id or, without ids, to the last one before it."""
     starts, ends = (
         database.sql(
@@ -87,26 +87,29 @@ def _spans(database: DuckDBPyConnection, prefix: str, death: pd.Series) -> pd.Da
     )
     following = stays.groupby("person_id")["admitted"].shift(-1)
     stays["first"], stays["last"] = stays["admitted"], stays["discharged"].fillna(following)
-    said, unknown = (
-        end["died"].fillna(False).to_numpy(bool),
-        (end["died"].isna() & end["time"].notna()).to_numpy(),
+    return _with_deaths(stays, end["died"].set_axis(stays.index), death, ledger)
+
+
+def _with_deaths(stays: pd.DataFrame, said: pd.Series, deaths: pd.Series, ledger: Ledger) -> pd.DataFrame:
+    """A discharge that names no death tells of survival only where others name one. A midnight is a bare date."""
+    ended, named = stays["discharged"].notna(), bool(said.any())
+    death = deaths.reindex(stays["person_id"]).set_axis(stays.index)
+    told = stays.assign(
+        died=said.astype(float) if named else np.nan,
+        death=death,
+        death_day=death == death.dt.normalize(),
+        discharged_day=stays["discharged"]
+        == stays["discharged"].dt.normalize() + endings.DAY - endings.SECOND,
+        dead=stays["person_id"].isin(deaths.index),
     )
-    stays = _with_deaths(stays, death.reindex(stays["person_id"]).set_axis(stays.index), said, len(death) > 0)
-    return stays.assign(outcome=stays["outcome"].mask(unknown & (stays["outcome"] == 0)))
-
-
-def _with_deaths(stays: pd.DataFrame, death: pd.Series, said: np.ndarray, recorded: bool) -> pd.DataFrame:
-    """Where discharges name deaths they decide, since a death at home that day may be stamped at midnight."""
-    ended = stays["discharged"].notna()
-    inside = (death >= stays["admitted"].dt.normalize()) & ~(death > stays["last"])
-    died = said | (inside & ~ended) if said.any() else inside
-    timed = ~ended | ((death != death.dt.normalize()) & (death - stays["discharged"] < DAY))
-    time = death.where(timed).fillna(stays["discharged"]).clip(lower=stays["admitted"]).where(died)
-    unsure = ~died & ~ended & ended.any()
-    return stays.assign(
-        outcome=died.astype(float).mask(unsure) if recorded or said.any() else np.nan,
-        outcome_time=time,
-        discharged=stays["discharged"].mask(died & ended & (time > stays["discharged"]), time),
+    found = endings.with_outcomes(told, ledger, deaths_listed=True)
+    survived = found["outcome"] != 1
+    unsure = survived & ~ended & ended.any()
+    return found.assign(
+        outcome=found["outcome"].mask(unsure | (survived & ended & said.isna()))
+        if named or len(deaths)
+        else np.nan,
+        discharged=found["discharged"].where(ended),
         still_open=unsure & stays["last"].isna(),
     )
 

@@ -21,7 +21,6 @@ COLUMNS = {
     "care_site": Column(label="Care site"),
 }
 """A visit's kind and its care site are often settled at discharge, so no model reads them."""
-SAYS_DIED = r"(?i)^(patient )?(expired|died|deceased|dead|death)\b"
 SITES = """(
     SELECT care_site_id, min(coalesce(care_site_name, care_site_source_value)) AS site FROM care_site GROUP BY ALL
 )"""
@@ -105,8 +104,9 @@ def _visits(source: sources.Source) -> str:
             began AS admitted, began_local AS admitted_local, began_unread AS admitted_unread,
             if('{STILL_PATIENT}' IN [visit_type_concept_id, {destination}], NULL, {end_of("ended")}) AS discharged,
             ended_unread AS discharged_unread, ended_day AS discharged_day, death, death_day,
+            dead.person_id IS NOT NULL AS dead,
             CASE WHEN {destination} IN {among(DIED)}
-                OR regexp_matches(coalesce(discharged_to_source_value, discharge_to_source_value), '{SAYS_DIED}') THEN 1
+                OR {endings.says_died("coalesce(discharged_to_source_value, discharge_to_source_value)")} THEN 1
                 WHEN NOT {destination} IN {among((*UNSAID, STILL_PATIENT))} THEN 0 END::DOUBLE AS died,
             CASE WHEN in_year - born BETWEEN 0 AND 120
                 THEN greatest(in_year - born - coalesce(on_day < birthday, false)::INTEGER, 0) END::DOUBLE AS age,

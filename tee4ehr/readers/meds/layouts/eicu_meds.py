@@ -5,6 +5,7 @@ import re
 from drift import icd
 from tee4ehr.cohort import Variable
 from tee4ehr.readers.assembly import RawRecords
+from tee4ehr.readers.eicu.codes import one_version
 from tee4ehr.readers.meds.layouts import plain
 from tee4ehr.readers.meds.layouts.layout import Code, Kind, Layout, Meaning, Token, stated
 from tee4ehr.readers.protocol import Reading
@@ -72,15 +73,16 @@ def meaning(code: Code) -> Meaning:
 def _diagnoses(text: str, parents: tuple[str, ...]) -> tuple[Token, ...]:
     """`ICD//9//` heads a list of codes of both versions. Later releases give a path, with the codes as parents."""
     if text.startswith("ICD//"):
-        return tuple(
-            Token("diagnoses", each, "9" if icd.is_ninth(each, "icd") else "10")
-            if A_DIAGNOSIS.fullmatch(each)
-            else Token("conditions", each)
-            for each in map(stated, text.split("//", 2)[-1].split(","))
-            if each
-        )
-    coded = [each for parent in parents for each in plain.meaning(Code(parent)).tokens]
-    return (*coded, *plain.listed("conditions", text.rpartition("|")[2]).tokens)
+        parts = [each for each in map(stated, text.split("//", 2)[-1].split(",")) if each]
+        codes = [each for each in parts if A_DIAGNOSIS.fullmatch(each)]
+        others = [Token("conditions", each) for each in parts if each not in codes]
+    else:
+        coded = [each for parent in parents for each in plain.meaning(Code(parent)).tokens]
+        codes = [each.text for each in coded if each.column == "diagnoses"]
+        others = [each for each in coded if each.column != "diagnoses"]
+        others += plain.listed("conditions", text.rpartition("|")[2]).tokens
+    kept = one_version(codes) or codes
+    return (*(Token("diagnoses", each, "9" if icd.is_ninth(each, "icd") else "10") for each in kept), *others)
 
 
 LAYOUT = Layout("eICU_MEDS", recognises, meaning, prepare, no_dates=INVENTED)
