@@ -7,6 +7,8 @@ from drift.tables.meanings import DEATH
 from tee4ehr.readers.assembly.records import EXAMPLES, Ledger
 
 DAY, SECOND, YEAR = pd.Timedelta(days=1), pd.Timedelta(seconds=1), pd.Timedelta(days=366)
+GRACE = pd.Timedelta(hours=1)
+"""A death is often certified a little after the stay was closed."""
 NEVER = r"\b(?:9999|4712|2999)\b"
 """The years by which databases say that something hasn't ended."""
 UNKNOWN = "Nothing tells who died, so the stays have no outcome."
@@ -65,9 +67,12 @@ def with_outcomes(stays: pd.DataFrame, ledger: Ledger, *, deaths_listed: bool) -
     latest = death.mask(death_day, death + DAY - SECOND)
     following = stays.sort_values(["admitted", "patient_id"]).groupby("person_id")["admitted"].shift(-1)
     following = following.reindex(stays.index)
-    moved_on = (following <= latest) & ~(following < end.mask(end_day, end - DAY + SECOND))
+    overlaps = following < end.mask(end_day, end - DAY + SECOND)
+    ledger.note(overlaps.sum(), "Stays that overlap the person's next, so that one admission may count twice")
+    moved_on = (following <= latest) & ~overlaps
     left_that_day = (said == 0) & (death_day | end_day) & (end - death < DAY)
-    during = (latest >= start) & ~(death > end) & ~moved_on & ~left_that_day
+    after = death > end.mask(said.isna() & ~death_day & ~end_day, end + GRACE)
+    during = (latest >= start) & ~after & ~moved_on & ~left_that_day
     died = during | (said == 1)
     # A discharge by death may carry only the day, so the stay lasts until a later time of that death.
     fits = (latest >= start) & ~(death > end + DAY)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from tee4ehr.cohort import Column, Draft, Settings, Variable
+from tee4ehr.cohort.cautions import BY_THE_DAY
 from tee4ehr.readers import assembly
 from tee4ehr.readers.protocol import Reading
 
@@ -33,6 +34,10 @@ def assemble(
 
     Dates are left out where `no_dates` says why, and where they lie in the future.
     """
+    if ON_THE_WALL in stays and BY_THE_DAY not in records.ledger.cautions:
+        # Conversions fill in midnight where they have only the date.
+        midnight = stays[ON_THE_WALL] == stays[ON_THE_WALL].dt.normalize()
+        records.ledger.cautions += [BY_THE_DAY] * bool(2 * midnight.sum() > len(stays))
     draft = assembly.assemble(records, stays, reading, known, listed_only=True)
     if reading.as_written:
         return draft

@@ -68,6 +68,13 @@ def test_without_times_of_death_a_missing_discharge_is_unknown(tmp_path):
     assert stays.set_index("patient_id")["outcome"].dropna().to_dict() == {"01": 0, "05": 1, "06": 0}
 
 
+def test_the_hospitals_own_word_tells_a_death_that_has_no_category(tmp_path):
+    stays = HOSPITAL["clif_hospitalization"].replace("zipcode_five_digit", "discharge_name")
+    tables = {name: HOSPITAL[name] for name in ("clif_patient", "clif_vitals")}
+    tables["clif_hospitalization"] = stays.replace("elective,Missing,", "elective,Missing,Expired")
+    assert read(write_tables(tmp_path, tables)).patients.set_index("patient_id").loc["03", "outcome"] == 1
+
+
 def test_facts_and_codes(hospital):
     stays = stays_of(hospital)
     assert hospital.settings.inputs == ["age", "sex", "admission_type", "unit"]

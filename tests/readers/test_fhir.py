@@ -105,6 +105,15 @@ def test_death_in_hospital_comes_from_the_disposition_or_the_time_of_death(ward)
     assert list(stays.index[stays["still_open"]]) == ["open"]
 
 
+def test_a_finished_encounter_without_an_end_is_counted(tmp_path):
+    stays = [
+        made.encounter("a1", "a", made.at(0), status="finished"),
+        made.encounter("b1", "b", made.at(0), made.at(9)),
+    ]
+    file = made.write_lines(tmp_path / "all.ndjson", [*stays, made.observation(made.at(1), 1.0)])
+    assert any("ended at an unknown time" in note for note in read(file).notes)
+
+
 def test_inpatient_encounters_are_the_stays_and_their_parts_are_none(ward):
     assert {each.kind: (each.visits, each.stays) for each in ward.manifest.visits} == {
         "Inpatient (IMP)": (11, 11),

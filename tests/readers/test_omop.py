@@ -5,6 +5,7 @@ from drift.errors import InputError
 from tee4ehr.analysis.importing import import_cohort
 from tee4ehr.analysis.importing.append import append_to_cohort
 from tee4ehr.cohort import write_cohort
+from tee4ehr.cohort.cautions import BY_THE_DAY
 from tee4ehr.readers import ImportOptions, read
 from tee4ehr.readers.omop import vocabulary
 from tee4ehr.workspace import Workspace
@@ -120,6 +121,17 @@ def test_a_death_without_a_time_leaves_the_last_stay_unknown_and_words_in_any_la
     tables = LEAST | {"visit_occurrence": visits, "death": "person_id,death_date\n6,\n4,"}
     outcome = stays_of(cohort_of(tmp_path, tables))["outcome"].fillna(-1)
     assert outcome[["40", "60", "61", "70"]].tolist() == [0, 0, -1, 1]
+
+
+def test_late_deaths_count_and_midnights_and_overlaps_are_told(tmp_path):
+    rows = ((-20, 2, 0), (21, 2, 0), (30, 3, 0), (40, 4, 8536))
+    span = "9201,2021-04-01,2021-04-01 00:00:00,2021-04-03,2021-04-03 10:00:00,32817"
+    visits = "\n".join([VISITS, *(f"{visit},{person},{span},{place},," for visit, person, place in rows)])
+    deaths = "person_id,death_date,death_datetime\n3,2021-04-03,2021-04-03 10:20:00\n4,2021-04-03,2021-04-03 10:20:00"
+    cohort = cohort_of(tmp_path, LEAST | {"visit_occurrence": visits, "death": deaths})
+    assert stays_of(cohort)["outcome"][["30", "40"]].tolist() == [1, 0]
+    assert BY_THE_DAY in cohort.manifest.cautions
+    assert any("overlap" in note and note.endswith(": 1.") for note in cohort.manifest.notes)
 
 
 def test_only_what_is_known_at_admission_is_an_input(hospital):

@@ -37,8 +37,8 @@ def summary(cohort: Cohort) -> list[str]:
         if at_risk.count():
             line += f", of which {at_risk.sum():,.0f} ({at_risk.mean():.1%}) later {settings.outcome_label}"
         lines.append(
-            f"{line}. The other {len(stays) - len(at_risk):,} ended, or reached the outcome, inside the window; "
-            "models count them at earlier hours, and drift always."
+            f"{line}. The other {len(stays) - len(at_risk):,} ended or reached the outcome inside the window, "
+            "or are still open in it; models count them at earlier hours, and drift always."
         )
     reads = f"the first {window:g} hours" if window else "each stay to its end"
     return [

@@ -106,6 +106,9 @@ def finish_stays(
             stays[hour] = (stays.pop(stamp) - stays["admitted"]) / HOUR
     end = stays.get("end_hour", pd.Series(np.nan, stays.index))
     ledger.note((end < 0).sum(), "Stays that end before they begin, taken to end at their last row")
+    if "still_open" in stays and end.notna().any():
+        untold = end.isna() & stays["still_open"].ne(True) & new
+        ledger.note(untold.sum(), "Stays that ended at an unknown time, taken to end at their last row")
     end = end.where(end >= 0)
     if "still_open" in stays:
         stays["still_open"] = going_on = stays["still_open"].eq(True)

@@ -34,7 +34,7 @@ CHANGES = {
 }
 COUNTS = ", ".join(f"count(*) FILTER (change = {key}) AS changed{key}" for key in CHANGES)
 READINGS = {
-    Kind.LIMIT: "Values beyond a limit, read as that limit",
+    Kind.LIMIT: "Values beyond a limit, read as that limit, so <0.01 as 0.01",
     Kind.ANSWER: "Answers read as 1 and 0",
     Kind.FLAGGED: "Numbers read without their flag or remark",
     Kind.GRADED: "Grades read as numbers",

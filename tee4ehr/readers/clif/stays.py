@@ -29,7 +29,7 @@ def read_stays(tables: Folder, records: RawRecords, reading: Reading) -> pd.Data
         records,
         "hospitalization",
         "hospitalization_id patient_id admission_dttm discharge_dttm",
-        "age_at_admission admission_type_category discharge_category",
+        "age_at_admission admission_type_category discharge_category discharge_name",
         times="admission_dttm discharge_dttm",
     )
     tables.view(
@@ -50,7 +50,8 @@ def read_stays(tables: Folder, records: RawRecords, reading: Reading) -> pd.Data
             admission_dttm_unread AS admitted_unread,
             if(destination = 'still admitted', NULL, {end_of("discharge_dttm")}) AS discharged,
             discharge_dttm_unread AS discharged_unread, discharge_dttm_day AS discharged_day, death, death_day,
-            CASE WHEN destination = 'expired' THEN 1 WHEN NOT destination IN {UNSAID} THEN 0 END::DOUBLE AS died,
+            CASE WHEN destination = 'expired' THEN 1 WHEN NOT destination IN {UNSAID} THEN 0
+                WHEN {endings.says_died("discharge_name")} THEN 1 END::DOUBLE AS died,
             coalesce(
                 try_cast(replace(age_at_admission, ',', '.') AS DOUBLE), date_sub('year', born, admitted_local)
             ) AS age, CASE sex_word WHEN 'male' THEN 'M' WHEN 'female' THEN 'F' END AS sex

@@ -32,11 +32,14 @@ KINDS = {
     "HH": "Home health",
     "FLD": "Field",
     "VR": "Virtual",
+    "I": "Inpatient",
+    "E": "Emergency",
+    "O": "Outpatient",
     "encounter-hosp": "Hospital admission",
     "encounter-ed": "Emergency visit",
     "encounter-icu": "ICU stay",
 }
-"""The classes of HL7's ActEncounterCode, and MIMIC's systems of identifiers, which tell what its classes don't."""
+"""The classes of HL7's ActEncounterCode and version 2, and MIMIC's systems of identifiers, which tell more."""
 INPATIENT = ("imp", "acute", "nonac", "i", "inpatient", "encounter-hosp")
 EMERGENCY = ("emer", "e", "emergency", "encounter-ed")
 BRIEF = (*EMERGENCY, "obsenc", "ss")
