@@ -46,6 +46,21 @@ def with_times(visits: pd.DataFrame, table: str, ledger: Ledger) -> pd.DataFrame
     return visits.assign(discharged=visits["discharged"].mask(unended))
 
 
+def without_enclosed(stays: pd.DataFrame, ledger: Ledger) -> pd.DataFrame:
+    """A visit that lies within another of the person's is part of that admission, and so is its death.
+
+    Only an end with a time of day can enclose, since two stays may share a day.
+    """
+    ordered = stays.sort_values(["admitted", "discharged", "patient_id"], ascending=[True, False, True])
+    person, end = ordered["person_id"], ordered["discharged"]
+    reach = end.mask(ordered["discharged_day"].eq(True)).groupby(person).cummax()
+    enclosed = end <= reach.groupby(person).ffill().groupby(person).shift()
+    admission = ordered["patient_id"].mask(enclosed).groupby(person).ffill()
+    died = ordered["died"].astype(float).groupby(admission).transform("max")
+    ledger.note(enclosed.sum(), "Visits within another stay of the same person, taken as part of it")
+    return stays.assign(died=died.fillna(stays["died"].astype(float)))[~enclosed.reindex(stays.index)]
+
+
 def with_outcomes(stays: pd.DataFrame, ledger: Ledger, *, deaths_listed: bool) -> pd.DataFrame:
     """Gives `outcome` and `outcome_time` in place of these columns:
 

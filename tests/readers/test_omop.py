@@ -123,7 +123,7 @@ def test_a_death_without_a_time_leaves_the_last_stay_unknown_and_words_in_any_la
     assert outcome[["40", "60", "61", "70"]].tolist() == [0, 0, -1, 1]
 
 
-def test_late_deaths_count_and_midnights_and_overlaps_are_told(tmp_path):
+def test_late_deaths_count_and_midnights_are_told_and_an_enclosed_visit_is_no_stay(tmp_path):
     rows = ((-20, 2, 0), (21, 2, 0), (30, 3, 0), (40, 4, 8536))
     span = "9201,2021-04-01,2021-04-01 00:00:00,2021-04-03,2021-04-03 10:00:00,32817"
     visits = "\n".join([VISITS, *(f"{visit},{person},{span},{place},," for visit, person, place in rows)])
@@ -131,7 +131,8 @@ def test_late_deaths_count_and_midnights_and_overlaps_are_told(tmp_path):
     cohort = cohort_of(tmp_path, LEAST | {"visit_occurrence": visits, "death": deaths})
     assert stays_of(cohort)["outcome"][["30", "40"]].tolist() == [1, 0]
     assert BY_THE_DAY in cohort.manifest.cautions
-    assert any("overlap" in note and note.endswith(": 1.") for note in cohort.manifest.notes)
+    assert list(stays_of(cohort).index) == ["-20", "30", "40"]
+    assert any("within another stay" in note and note.endswith(": 1.") for note in cohort.manifest.notes)
 
 
 def test_only_what_is_known_at_admission_is_an_input(hospital):

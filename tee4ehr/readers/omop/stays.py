@@ -42,6 +42,8 @@ def read_stays(tables: Folder, records: RawRecords, reading: Reading, source: so
         "SELECT * EXCLUDE (usual) FROM described WHERE kind IN ?::VARCHAR[] ORDER BY patient_id", [kinds]
     ).df()
     stays = endings.with_times(chosen, "visit_occurrence", ledger).rename(columns={"kind": "visit_kind"})
+    if reading.options.visits is None and source is not sources.MIMIC:  # It names its admissions itself.
+        stays = endings.without_enclosed(stays, ledger)
     ledger.note(stays.pop("unlisted").sum(), "Stays whose person is not in the table person")
     ledger.drop(
         database,
