@@ -89,6 +89,8 @@ class ModelMetadata(Frozen):
     chosen_epoch: int
     guide_agreement: float | None = None
     """The correlation between its I and the guide's, on training stays."""
+    chosen_tree_weight: float | None = Field(default=None, ge=0, le=1)
+    """The trees' share in the risk, where the validation stays chose it."""
     calibration: Calibration | None
     threshold: float
     pattern: Scaler
@@ -131,6 +133,22 @@ class ModelMetadata(Frozen):
     @property
     def has_risk(self) -> bool:
         return self.calibration is not None
+
+    @property
+    def tree_weight(self) -> float:
+        """The trees' share in the risk at the window's end."""
+        return self.recipe.tree_weight if self.chosen_tree_weight is None else self.chosen_tree_weight
+
+    @property
+    def risk_source(self) -> str:
+        """What gives the risk, in words that can follow "The risk comes from". Empty without a risk."""
+        if not self.has_risk:
+            return ""
+        networks = "the network" if self.recipe.networks == 1 else f"{self.recipe.networks} networks"
+        source = {0.0: networks, 1.0: "the boosted trees"}.get(
+            self.tree_weight, f"a blend of {networks} and the boosted trees"
+        )
+        return source if self.chosen_tree_weight is None else f"{source}, as chosen on validation stays"
 
     @property
     def unjudged(self) -> bool:
@@ -201,7 +219,7 @@ class Model(Displayed):
         except (SafetensorError, RuntimeError) as error:
             raise InputError(f"The weights of the model '{self.name}' are damaged.") from error
         return Risk(
-            networks, Trees(**nodes) if nodes else None, recipe.tree_weight, card.window, card.calibration
+            networks, Trees(**nodes) if nodes else None, card.tree_weight, card.window, card.calibration
         )
 
     def is_own(self, cohort: Cohort) -> bool:
