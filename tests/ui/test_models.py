@@ -143,7 +143,7 @@ def test_a_finished_run_opens_its_own_card(visit, workspace, monkeypatch):
     waiting = [
         Job(workspace.root / "jobs" / "gone", "Train dam", 0, None, {"cohort": "ward", "model": "dam"})
     ]
-    monkeypatch.setattr(Job, "status", lambda job: Status("done"))
+    monkeypatch.setattr(Job, "status", lambda job: Status("done", 1, ""))
     monkeypatch.setattr("tee4ehr.ui.common.jobs.find_job", lambda *_: waiting.pop() if waiting else None)
     app = visit("Models", "events", "events")
     assert (app.session_state["cohort"], app.session_state["model"]) == ("ward", "dam")
