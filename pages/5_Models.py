@@ -8,6 +8,7 @@ from tee4ehr.ui.common.jobs import READ_ONLY, follow_and_open
 from tee4ehr.ui.common.parts import fold, kept_tabs
 from tee4ehr.ui.common.results import map_button
 from tee4ehr.ui.common.shell import link, offered_models, start_page
+from tee4ehr.ui.models.adapt import adapt_tab
 from tee4ehr.ui.models.all_models import model_table
 from tee4ehr.ui.models.card import model_card
 from tee4ehr.ui.models.side_by_side import side_by_side
@@ -17,7 +18,9 @@ page = start_page("Models")
 with st.container():  # The tabs keep their place when a message comes or goes.
     tell_what_went()
     training = follow_and_open(page, TRAINING, "Models")
-chosen, beside, every, new = kept_tabs("tab", ["This model", "Side by side", "All models", "Train a model"])
+chosen, adapting, beside, every, new = kept_tabs(
+    "tab", ["This model", "Adapt", "Side by side", "All models", "Train a model"]
+)
 
 with chosen, page.plain_errors():
     if page.cohort is None or (
@@ -30,6 +33,12 @@ with chosen, page.plain_errors():
             map_button(page)
     elif chosen.open:
         model_card(page, page.model, page.cohort)
+
+with adapting, page.plain_errors():
+    if page.cohort is None or page.model is None:
+        st.info("Choose a model in the sidebar first.")
+    elif adapting.open:
+        adapt_tab(page, page.model, page.cohort, busy=training)
 
 with beside, page.plain_errors():
     if page.cohort is None or page.model is None:

@@ -9,7 +9,7 @@ def report_cautions(model: Model, cohort: Cohort) -> tuple[str, ...]:
     card, aligned, found = model.card, model.alignment(cohort), model.recognise(cohort)
     other_label = card.outcome_label != cohort.settings.outcome_label
     kinds: dict[str, object] = {}
-    if not model.is_own(cohort):
+    if not model.is_native(cohort):
         match = model.match(cohort)
         kinds = {
             "Some of the model's variables are missing from this cohort, and taken as never measured.": match.missing,

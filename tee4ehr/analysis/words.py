@@ -54,7 +54,7 @@ def likeness(model: Model, cohort: Cohort) -> str:
 
 def mismatches(model: Model, cohort: Cohort) -> list[str]:
     """Where another cohort differs from the model's own. One with too little in common is refused."""
-    if model.is_own(cohort):
+    if model.is_native(cohort):
         return model.cautions(cohort)
     sentences, learnt = model.match(cohort).sentences, model.card.outcome_label
     if (

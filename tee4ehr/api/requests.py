@@ -10,6 +10,7 @@ from pydantic import Field, TypeAdapter
 
 from drift.progress import Progress, part
 from tee4ehr.analysis.monitoring.requests import Request as DriftQuestion
+from tee4ehr.api.study import Study
 from tee4ehr.api.workspace import Workspace
 from tee4ehr.readers import ImportOptions
 from tee4ehr.training.options import Options
@@ -70,11 +71,34 @@ class TrainRequest(Work):
 
     def answer(self, workspace: Workspace, progress: Progress) -> str:
         model = workspace.train(self.cohort, self.name, progress=part(progress, 0, 0.7), **dict(self.options))
-        try:
-            workspace.study(model, self.cohort).prepare(processes="auto", progress=part(progress, 0.7, 1))
-        except Exception:  # No error is worth the trained model. Preparing it again tells the reason.
-            return NOT_PREPARED
-        return ""
+        return _prepared(workspace.study(model, self.cohort), part(progress, 0.7, 1))
+
+
+class AdaptRequest(Work):
+    """Likewise, from another model."""
+
+    kind: Literal["adapt"] = "adapt"
+    model: str
+    cohort: str
+    name: str
+    test: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> Sources:
+        return {"cohort": self.cohort, "model": self.name}
+
+    def answer(self, workspace: Workspace, progress: Progress) -> str:
+        parent = workspace.study(self.model, self.cohort)
+        adapted = parent.adapt(self.name, test=self.test, progress=part(progress, 0, 0.7))
+        return _prepared(adapted.study, part(progress, 0.7, 1))
+
+
+def _prepared(study: Study, progress: Progress) -> str:
+    try:
+        study.prepare(processes="auto", progress=progress)
+    except Exception:  # No error is worth the new model. Preparing it again tells the reason.
+        return NOT_PREPARED
+    return ""
 
 
 class PrepareRequest(Work):
@@ -125,6 +149,7 @@ Request = (
     | ImportRequest
     | AppendRequest
     | TrainRequest
+    | AdaptRequest
     | PrepareRequest
     | EvaluateRequest
     | AnotherSeedRequest

@@ -35,6 +35,7 @@ from tee4ehr.analysis.trust import stored_doubt, trust
 from tee4ehr.analysis.words import mismatches
 from tee4ehr.api.frames import Table, as_files
 from tee4ehr.api.keywords import Processes, Several, checked, several, stay_id, workers
+from tee4ehr.api.results.adapting import AdaptedModel
 from tee4ehr.api.results.attention import AttentionCheck, GroupAttention
 from tee4ehr.api.results.comparison import GroupComparison
 from tee4ehr.api.results.drift import DriftResult
@@ -46,6 +47,7 @@ from tee4ehr.api.subgroups import SubgroupList
 from tee4ehr.cohort import Cohort
 from tee4ehr.display import Display, Displayed
 from tee4ehr.training.models import Model
+from tee4ehr.training.options import Options
 
 if TYPE_CHECKING:
     from tee4ehr.api.results.patient import PatientSummary
@@ -83,6 +85,29 @@ class Study(Displayed):
         embedded = [embeddings(self.workspace, each, self.cohort, progress=progress) for each in models]
         compared = side_by_side(models, self.cohort, embedded) if len(models) > 1 else None
         return ModelCard(self, risk_card(self.model, self.cohort, embedded[0]), compared)
+
+    def adapt(
+        self,
+        name: str,
+        *,
+        where: Several = None,
+        test: Several = None,
+        seed: int = 0,
+        force: bool = False,
+        progress: Progress = silent,
+    ) -> AdaptedModel:
+        """Stores the simplest adequate of four models: this one untouched, recalibrated, fine-tuned or retrained.
+
+        `where` and `test` choose the stays and those to hold out, as in `train`.
+        """
+        options = checked(Options, {"where": several(where), "test": several(test), "seed": seed})
+        from tee4ehr.training.adapting import adapt  # loads torch
+
+        with self.workspace.scratch():  # Nothing is erased while it is held.
+            model = adapt(
+                self.workspace, self.model, self.cohort, name, options, force=force, progress=progress
+            )
+        return AdaptedModel(Study(self.workspace, model, self.cohort))
 
     def embeddings(
         self,

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from tee4ehr.cli import (
+    adapt,
     app,
     card,
     data,
@@ -39,6 +40,7 @@ for group in (
     export,
     models,
     tune,
+    adapt,
     card,
     results,
     patient,

@@ -20,6 +20,10 @@ Where = Annotated[
     list[str] | None,
     typer.Option(metavar="COND", help="Keep only rows that meet COLUMN=V1,V2 or COLUMN=LOW..HIGH."),
 ]
+Test = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COND", help="Hold out the stays that meet this, such as later dates or a site."),
+]
 Until = Annotated[float | None, typer.Option(metavar="HOURS", help="Read each stay up to this hour only.")]
 Report = Annotated[
     Path | None,

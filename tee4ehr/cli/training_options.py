@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tee4ehr.cli.console import Where
+from tee4ehr.cli.console import Test, Where
 
 
 def _declared(
@@ -17,12 +17,7 @@ def _declared(
         str | None, typer.Option(metavar="COLUMN", help="The column of --splits to use.")
     ] = None,
     where: Where = None,
-    test: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="COND", help="Hold out the stays that meet this, such as later dates or a site."
-        ),
-    ] = None,
+    test: Test = None,
     epochs: Annotated[int | None, typer.Option(help="Passes over the data, if not the preset's.")] = None,
     seed: int = 0,
     preset: Annotated[str, typer.Option(help="default, best, paper or sequences.")] = "default",

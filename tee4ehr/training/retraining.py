@@ -39,9 +39,15 @@ def retrain(
     from tee4ehr.training.train import train
 
     card, splits = model.card, folder / "split.parquet"
+    if model.is_own(cohort) and not model.is_native(cohort):
+        raise InputError(
+            f"The model '{model.name}' has its parent's network. Train another seed of that one."
+        )
     if not model.is_own(cohort):
         raise InputError(f"Another seed can be trained only on the model's own cohort, '{card.cohort}'.")
     roles = pd.DataFrame({"patient_id": cohort.patients["patient_id"], "role": model.roles(cohort)})
+    for ancestor in model.ancestors:
+        roles.loc[ancestor.seen(cohort), "role"] = ""
     roles[roles["role"] != ""].to_parquet(splits, index=False)
     settings = card.recipe.model_dump()
     settings |= {"networks": 1, "baseline": False, "tree_weight": 0}

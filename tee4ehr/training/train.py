@@ -9,6 +9,7 @@ import numpy as np
 
 from drift.progress import Progress, part, silent
 from tee4ehr.cohort import Cohort, splits
+from tee4ehr.model.network import Network
 from tee4ehr.training.inputs.knots import FEWEST_PEOPLE
 from tee4ehr.training.inputs.loader import Loader
 from tee4ehr.training.loop.fit import repeatable
@@ -61,10 +62,7 @@ def train(
         progress(0.95, "Calibrating")
         if run.has_outcomes:
             risk, threshold = _calibrated(risk, run.val, cohort)
-        _, pattern, physiology = in_row_order(
-            (rows, output.pattern[:, 0], output.physiology[:, 0])
-            for rows, _, output in passes(first.network, run.train.sample(SCALED_ON).shards())
-        )
+        scalers = embedding_scalers(first.network, run.train)
         agreement = run.guide.agreement(first.network, run.train) if first.recipe.guided else None
 
     variant, cautions = options.chosen_variant, kept_cautions(cohort, cohort.cautions, run.inputs.variables)
@@ -91,8 +89,8 @@ def train(
         guide_agreement=agreement,
         calibration=risk.calibration,
         threshold=threshold,
-        pattern=Scaler.fit(pattern),
-        physiology=Scaler.fit(physiology),
+        pattern=scalers["pattern"],
+        physiology=scalers["physiology"],
         inputs=run.inputs,
         cautions=tuple(dict.fromkeys([*cautions, *(run.pretrained.card.cautions if run.pretrained else ())])),
     )
@@ -122,5 +120,18 @@ def _calibrated(risk: Risk, val: Loader, cohort: Cohort) -> tuple[Risk, float]:
     if len(np.unique(cohort.persons[read[at_risk[:, 0]]])) < FEWEST_PEOPLE:
         return replace(risk, calibration=Calibration()), 0.5
     fitted, lasts = Calibration.fit(log_odds, hour, outcome, at_risk), at_risk[:, 0]
-    threshold = best_f1_threshold(outcome[lasts], fitted(log_odds[lasts, 0], hour[lasts, 0]))
-    return replace(risk, calibration=fitted), float(Context(3, ROUND_DOWN).create_decimal(str(threshold)))
+    threshold = kept_threshold(outcome[lasts], fitted(log_odds[lasts, 0], hour[lasts, 0]))
+    return replace(risk, calibration=fitted), threshold
+
+
+def kept_threshold(outcome: np.ndarray, risk: np.ndarray) -> float:
+    """The one with the best F1, cut to three digits."""
+    return float(Context(3, ROUND_DOWN).create_decimal(str(best_f1_threshold(outcome, risk))))
+
+
+def embedding_scalers(network: Network, stays: Loader) -> dict[str, Scaler]:
+    _, pattern, physiology = in_row_order(
+        (rows, output.pattern[:, 0], output.physiology[:, 0])
+        for rows, _, output in passes(network, stays.sample(SCALED_ON).shards())
+    )
+    return {"pattern": Scaler.fit(pattern), "physiology": Scaler.fit(physiology)}

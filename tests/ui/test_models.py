@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 
 from drift.progress import silent
 from tee4ehr.analysis.prepare import prepare, stored_prepared
-from tee4ehr.api.requests import ImportRequest, PrepareRequest, TrainRequest, read_request
+from tee4ehr.api.requests import AdaptRequest, ImportRequest, PrepareRequest, TrainRequest, read_request
 from tee4ehr.api.workspace import Workspace
 from tee4ehr.cohort import Draft, Settings, Variable
 from tee4ehr.locations import app_folder
@@ -123,6 +123,15 @@ def test_every_page_says_what_a_model_misses_in_another_cohort(visit, workspace,
     workspace.add_cohort(renamed, replace(draft, observations=observations, settings=settings))
     for name in PAGES:
         assert said in text(visit(name, renamed, "tee", refused=len(renamed) > 1))
+
+
+def test_the_adapt_button_starts_a_job(visit, jobs):
+    app = visit("Models", "ward", "dam")
+    app.session_state["tab"] = "Adapt"
+    labelled(app.run().text_input, "Name of the adapted").set_value("local")
+    app.session_state["tab"] = "Adapt"
+    labelled(app.button, "Adapt").click().run()
+    assert jobs == [AdaptRequest(model="dam", cohort="ward", name="local")]
 
 
 def test_models_side_by_side(visit, workspace):

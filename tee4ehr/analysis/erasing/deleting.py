@@ -98,6 +98,8 @@ def _sharing_records(groups: list[list[Cohort]], name: str) -> list[Cohort]:
 
 def _trained_on(model: Model, name: str, cohort: Cohort | None) -> bool:
     """The name alone isn't enough: other patients may have been imported under it."""
+    if any(_trained_on(each, name, cohort) for each in model.ancestors):
+        return True
     if cohort is None:
         return model.card.cohort == name
     return model.is_own(cohort) or (model.card.cohort == name and model.trained_on(cohort))

@@ -85,7 +85,7 @@ def _holders(workspace: Workspace) -> tuple[list[Holder], list[str]]:
     """Also the names of the cohorts and models that can't be opened."""
     (groups, damaged), models = own_cohorts(workspace), own_models(workspace)
     holders = [Holder(Listing.of_records(group[0]), group) for group in groups]
-    for model in models:
+    for model in (each for own in models for each in (own, *own.ancestors)):
         if file := model.roster_file:
             holders.append(
                 Holder(Listing.of_roster(read_roster(file, model.name), model.card.simulated), [], model)
@@ -157,7 +157,7 @@ def _plan_roster(erasure: Erasure, model: Model, stays: set[str]) -> None:
     assert model.roster_file is not None
     roster = read_roster(model.roster_file, model.name)
     theirs = roster["patient_id"].isin(stays)
-    if roster["role"][theirs].isin([TRAIN, VAL]).any():
+    if roster["role"][theirs].isin([TRAIN, VAL]).any() and model.name not in erasure.models:
         erasure.models.append(model.name)
     write = partial(replace_roster, erasure.workspace, model, roster[~theirs])
     erasure.steps.append(Step(f"Their stays in the split of the model '{model.name}'.", write))

@@ -6,6 +6,7 @@ import numpy as np
 
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.inputs import Inputs
+from tee4ehr.training.inputs.alignment import Alignment
 from tee4ehr.training.inputs.batching import Batcher
 from tee4ehr.training.inputs.encoding import EncodedStays, encode
 from tee4ehr.training.minimum_events import enough
@@ -19,8 +20,10 @@ RUN = 512
 class Loader:
     """Stays that fit one shard are read once. More are read anew on each pass, in runs that are shuffled."""
 
-    def __init__(self, inputs: Inputs, cohort: Cohort, rows: np.ndarray) -> None:
-        self.inputs, self.cohort, self.rows = inputs, cohort, rows
+    def __init__(
+        self, inputs: Inputs, cohort: Cohort, rows: np.ndarray, aligned: Alignment | None = None
+    ) -> None:
+        self.inputs, self.cohort, self.rows, self.aligned = inputs, cohort, rows, aligned
         self._runs = np.array_split(rows, -(-len(rows) // RUN))
         counted = cohort.manifest
         shards = max(
@@ -45,7 +48,7 @@ class Loader:
     def sample(self, most: int) -> "Loader":
         """The stays that last the window or, of more than `most`, an even sample."""
         rows = self.lasting[:: -(-len(self.lasting) // most)]
-        return self if len(rows) == len(self) else Loader(self.inputs, self.cohort, rows)
+        return self if len(rows) == len(self) else Loader(self.inputs, self.cohort, rows, self.aligned)
 
     def shards(self, rng: np.random.Generator | None = None) -> Iterator[Batcher]:
         if self._whole:
@@ -56,5 +59,8 @@ class Loader:
             yield self._load(runs)
 
     def _load(self, runs: np.ndarray) -> Batcher:
-        parts = [encode(self.inputs, self.cohort, self.cohort.stays(self._runs[run])) for run in runs]
+        parts = [
+            encode(self.inputs, self.cohort, self.cohort.stays(self._runs[run]), None, self.aligned)
+            for run in runs
+        ]
         return Batcher(EncodedStays.join(parts), len(self.inputs.variables))

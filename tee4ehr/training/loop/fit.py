@@ -59,10 +59,12 @@ def fit(
     guide: Guide | None,
     rng: np.random.Generator,
     progress: Progress,
+    *,
+    keep_last: bool = False,
 ) -> tuple[list[Epoch], int]:
     """Trains in place, and keeps the epoch with the lowest validation loss. Returns the history and that epoch.
 
-    The guide's term is no part of that loss, nor of the history.
+    The guide's term is no part of that loss, nor of the history. With `keep_last`, `val` chooses nothing.
     """
     device = next(network.parameters()).device
     body = [weight for name, weight in network.named_parameters() if not name.startswith("head.")]
@@ -93,7 +95,7 @@ def fit(
                 "Training diverged. Try a lower learning rate, with the setting learning_rate=0.001."
             )
         history.append(_validate(network, recipe, val, epoch, total / len(train)))
-        if history[-1].val_loss <= history[chosen - 1].val_loss:
+        if keep_last or history[-1].val_loss <= history[chosen - 1].val_loss:
             chosen, weights = epoch, copy.deepcopy(network.state_dict())
         message = _describe(history[-1], recipe.epochs, val)
     progress(1, message)

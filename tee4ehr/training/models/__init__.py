@@ -1,8 +1,10 @@
 """A stored model. Opening one doesn't import torch; using its network does."""
 
+import copy
 import hashlib
 import secrets
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from operator import not_
@@ -22,6 +24,7 @@ from tee4ehr.training.inputs import Inputs
 from tee4ehr.training.inputs.alignment import Alignment
 from tee4ehr.training.inputs.matching import LEAST_SHARE, Match, align
 from tee4ehr.training.minimum_events import too_few
+from tee4ehr.training.models.adaptation import Adaptation
 from tee4ehr.training.models.calibration import Calibration
 from tee4ehr.training.models.rosters import KEY, add_roster, changing_model, read_roster, roster_path
 from tee4ehr.training.recipes import Recipe
@@ -100,6 +103,9 @@ class ModelMetadata(Frozen):
     """Those of its training cohort, and of the model whose TEE it took over."""
     roster: str | None = Field(default=None, pattern=f"^{KEY}$", exclude_if=not_)
     """The random key under which the workspace that trained it keeps the list of its stays."""
+    adaptation: Adaptation | None = Field(default=None, exclude_if=not_)
+    ancestors: tuple["ModelMetadata", ...] = Field(default=(), exclude_if=not_)
+    """The models that it was adapted from, its parent first. Each names a copy of its roster."""
 
     @field_validator("inputs")
     @classmethod
@@ -166,7 +172,8 @@ class ModelMetadata(Frozen):
             "The training stays hold no events, so it reads the values alone.": not self.inputs.marks,
             too_few("the validation stays"): self.unjudged,
         }
-        return [sentence for sentence, applies in sentences.items() if applies]
+        lineage = [self.adaptation.sentence] if self.adaptation else []
+        return lineage + [sentence for sentence, applies in sentences.items() if applies]
 
 
 class Model(Displayed):
@@ -174,14 +181,26 @@ class Model(Displayed):
         self.folder = folder
         text = (folder / CARD).read_bytes()
         self.card = ModelMetadata.model_validate_json(text)
-        # The random key is left out, so that the same seed gives the same fingerprint.
-        content = hashlib.sha256(text.replace((self.card.roster or "").encode(), b""))
-        for file in filter(None, (folder / WEIGHTS, self.roster_file)):
+        # The random keys are left out, so that the same seed gives the same fingerprint.
+        for card in (self.card, *self.card.ancestors):
+            text = text.replace((card.roster or "").encode(), b"")
+        content = hashlib.sha256(text)
+        self.ancestors: list[Model] = []
+        """They serve only to know the stays of the models that this one was adapted from."""
+        self.ancestors = [self._as(card) for card in self.card.ancestors]
+        rosters = (each.roster_file for each in (self, *self.ancestors))
+        for file in filter(None, (folder / WEIGHTS, *rosters)):
             content.update(file.read_bytes())
         self.fingerprint = content.hexdigest()
         self._recognised: dict[str, Recognition] = {}
         self._aligned: dict[str, Alignment] = {}
         self._own = {self.card.cohort_fingerprint: True}
+
+    def _as(self, card: ModelMetadata) -> "Model":
+        other = copy.copy(self)
+        other.card, other._own = card, {card.cohort_fingerprint: True}
+        other._recognised, other._aligned = {}, {}
+        return other
 
     @property
     def name(self) -> str:
@@ -228,16 +247,37 @@ class Model(Displayed):
         if cohort.fingerprint not in self._own:
             shrunk = len(cohort) < sum(card.stays.values()) + sum(card.left_out.values())
             task = cohort.name, cohort.settings.window, cohort.settings.outcome_label
-            if not (shrunk and task == (card.cohort, card.window, card.outcome_label) and self.roster_file):
+            window = card.adaptation.window if card.adaptation else card.window
+            if not (shrunk and task == (card.cohort, window, card.outcome_label) and self.roster_file):
                 return False
             self._own[cohort.fingerprint] = lists_just(read_roster(self.roster_file, self.name), cohort)
         return self._own[cohort.fingerprint]
+
+    def is_native(self, cohort: Cohort) -> bool:
+        """Whether its inputs were fitted on this cohort too. An adapted model keeps its parent's, unless retrained."""
+        adaptation = self.card.adaptation
+        return (adaptation is None or adaptation.method == "retrained") and self.is_own(cohort)
+
+    def why_not_adaptable(self, cohort: Cohort) -> str:
+        """Empty, where nothing but too few outcomes could stand in the way."""
+        reasons = {
+            f"The model '{self.name}' gives no risk, so there is none to adapt. Train a model on "
+            f"'{cohort.name}' instead.": not self.card.has_risk,
+            f"The model '{self.name}' learnt from simulated patients, so it can't be adapted to real ones. "
+            f"Train a model on '{cohort.name}' instead.": self.card.simulated
+            and not cohort.settings.simulated,
+            f"The model '{self.name}' is from release 0.1.0 and holds its patients' exact values, which an "
+            "adapted model would keep. Train it again first.": self.card.format_version == 1,
+            f"The cohort '{cohort.name}' has no outcomes to adapt a model to. Import it with an outcome, or "
+            "define one.": cohort.manifest.outcome_rate is None,
+        }
+        return next((reason for reason, applies in reasons.items() if applies), "")
 
     def alignment(self, cohort: Cohort) -> Alignment:
         """How the cohort's variables and columns become the model's. A sample of another cohort is read, once."""
         found = self._aligned.get(cohort.fingerprint)
         if found is None:
-            own = self.is_own(cohort)
+            own = self.is_native(cohort)
             inputs = self.card.inputs
             found = Alignment.by_name(inputs, cohort) if own else align(inputs, cohort, self.horizon(cohort))
             self._aligned = dict([*self._aligned.items(), (cohort.fingerprint, found)][-REMEMBERED:])
@@ -245,7 +285,7 @@ class Model(Displayed):
 
     def alignment_key(self, cohort: Cohort) -> list[str]:
         """For the key of a result. Nothing, where all is read by name and as it is."""
-        if self.is_own(cohort):
+        if self.is_native(cohort):
             return []
         content = self.alignment(cohort).content
         plain = content == Alignment.by_name(self.card.inputs, cohort).content
@@ -267,6 +307,8 @@ class Model(Displayed):
         found = self._recognised.get(cohort.fingerprint)
         if found is None:
             found = recognise(self.card, self._roster(cohort), cohort, own=self.is_own(cohort))
+            for ancestor in self.ancestors:
+                found = found.inheriting(ancestor.recognise(cohort))
             self._recognised = dict([*self._recognised.items(), (cohort.fingerprint, found)][-REMEMBERED:])
         return found
 
@@ -355,16 +397,31 @@ def replace_roster(workspace: Workspace, model: Model, roster: pd.DataFrame) -> 
 
 
 def save_model(
-    workspace: Workspace, name: str, card: ModelMetadata, risk: "Risk", roster: pd.DataFrame, *, force: bool
+    workspace: Workspace,
+    name: str,
+    card: ModelMetadata,
+    risk: "Risk",
+    roster: pd.DataFrame,
+    *,
+    force: bool,
+    ancestors: Sequence[Model] = (),
 ) -> None:
+    """It gets its own copies of the `ancestors`' rosters, so that it outlives them."""
     import torch
     from safetensors.torch import save
 
     tensors = torch.nn.ModuleList(risk.networks).state_dict()
     if risk.trees:
         tensors |= {TREES + part: torch.from_numpy(nodes) for part, nodes in vars(risk.trees).items()}
-    key = secrets.token_hex(8)
+    rosters, cards = {(key := secrets.token_hex(8)): roster}, []
+    for each in ancestors:
+        copied = each.roster_file and secrets.token_hex(8)
+        if each.roster_file and copied:
+            rosters[copied] = read_roster(each.roster_file, each.name)
+        cards.append(each.card.model_copy(update={"roster": copied, "ancestors": ()}))
+    card = card.model_copy(update={"roster": key, "ancestors": tuple(cards)})
     with changing_model(workspace, name), workspace.create("model", name, force=force) as folder:
-        (folder / CARD).write_bytes(card.model_copy(update={"roster": key}).model_dump_json().encode())
+        (folder / CARD).write_bytes(card.model_dump_json().encode())
         (folder / WEIGHTS).write_bytes(save(tensors))
-        add_roster(workspace, key, roster)
+        for key, listed in rosters.items():
+            add_roster(workspace, key, listed)

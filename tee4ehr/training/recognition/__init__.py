@@ -1,7 +1,7 @@
 """Which stays and people of a cohort a model knows, however they were exported since it was trained."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -48,6 +48,17 @@ class Recognition:
     cautions: tuple[str, ...] = ()
     other_outcome: bool = False
     """The model's own stays have another outcome here."""
+
+    def inheriting(self, ancestor: "Recognition") -> "Recognition":
+        """For a model that was adapted from another: what that one has seen, it has seen."""
+        return replace(
+            self,
+            roles=np.where(self.new | ancestor.seen & ~self.seen, ancestor.roles, self.roles),
+            seen=self.seen | ancestor.seen,
+            new=self.new & ancestor.new,
+            held_out=self.held_out & ~ancestor.seen,
+            cautions=tuple(dict.fromkeys([*self.cautions, *ancestor.cautions])),
+        )
 
 
 def recognise(

@@ -55,7 +55,7 @@ def show_stability(page: Page, results: Prepared) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         csv_button(table, "agreement")
         csv_button(checked.cells(), "removal", label="Download the matrices")
-    if model.is_own(cohort) and not (workspace.read_only and checked.others):
+    if model.is_native(cohort) and not (workspace.read_only and checked.others):
         job_button(
             page,
             "Train another seed to compare with",

@@ -72,6 +72,10 @@ def _run_choices(cohort: Cohort, usual: Options) -> dict[str, object]:
             help="Keeps the outcome out of the map and the neighbors. A cohort without outcomes always trains so.",
         ),
     }
+    return chosen | {"test": held_out_conditions()}
+
+
+def held_out_conditions() -> list[str]:
     held_out = st.text_area(
         "Hold out for the test",
         height=68,
@@ -79,7 +83,7 @@ def _run_choices(cohort: Cohort, usual: Options) -> dict[str, object]:
         help="Later dates or a site: one condition a line, as COLUMN=V1,V2 or COLUMN=LOW..HIGH. "
         "Stays that meet them all are never trained on.",
     )
-    return chosen | {"test": [line.strip() for line in held_out.splitlines() if line.strip()]}
+    return [line.strip() for line in held_out.splitlines() if line.strip()]
 
 
 def _paper_choices(page: Page, cohort: Cohort) -> dict[str, object]:
