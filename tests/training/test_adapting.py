@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from drift.errors import InputError
 from drift.progress import silent
+from drift.statistics.auroc import auroc
 from tee4ehr.api.requests import AdaptRequest
 from tee4ehr.api.workspace import Workspace
 from tee4ehr.cohort import Draft, Settings, Variable
@@ -33,7 +34,7 @@ def hospital(seed, stays, *, shift=0.0, cause=0, names=NAMES, **settings):
         "person_id": [f"p{seed}-{stay // 2:05}" for stay in range(stays)],
         "end_hour": 60.0,
         "outcome": rng.random(stays) < expit(2 * level[:, cause] - 1 + shift),
-        "site": rng.choice(["North", "South"], stays),
+        "site": np.where(np.arange(stays) < stays // 4 * 2, "South", "North"),
     }
     observations = {
         "patient_id": ids.repeat(3),
@@ -66,9 +67,9 @@ def risks(workspace, model, cohort):
 
 @pytest.mark.slow
 def test_an_unchanged_hospital_keeps_the_model_under_its_own_names(workspace, command):
-    workspace.add_cohort("local", hospital(1, 300, names=("lactic acid", "Na", "K")))
+    workspace.add_cohort("local", hospital(1, 400, names=("lactic acid", "Na", "K")))
     found = command("adapt", "parent", "local", "--name", "new", "--test", "site=South")
-    assert (found["method"], found["parent"]) == ("none", "parent"), str(found)
+    assert (found["method"], found["parent"]) == ("none", "parent")
     assert found["held_out"]["stays"] == (workspace.cohort("local").patients["site"] == "South").sum()
     assert np.array_equal(risks(workspace, "new", "local"), risks(workspace, "parent", "local"))
 
@@ -108,15 +109,16 @@ def test_shifted_odds_are_recalibrated_and_the_model_outlives_its_parent(workspa
 def test_another_outcome_gets_a_deeper_method(workspace, monkeypatch, rate, epochs, method):
     monkeypatch.setitem(methods.FINE_TUNING, "learning_rate", rate)
     monkeypatch.setitem(methods.RETRAINING, "epochs", epochs)
-    workspace.add_cohort("local", hospital(3, 500, cause=1, window=12))
+    local = workspace.add_cohort("local", hospital(3, 400, cause=1, window=12))
     before = risks(workspace, "parent", "local")
     found = (study := workspace.study("parent", "local")).adapt("new")
     assert found.method == method
     ours, theirs = found.held_out["auroc"]
     assert ours > 0.75 > 0.65 > theirs
-    assert found.study.evaluate().to_dict()["auroc"] == pytest.approx(ours)
+    held_out = found.model.roles(local) == "test"
+    assert auroc(local.outcomes[held_out], risks(workspace, "new", "local")[held_out]) == pytest.approx(ours)
     assert len(found.figure().data) == 3 and "(untouched" in found._repr_html_()
-    assert np.allclose(study.embeddings(until=11)["risk"], before, atol=0.1)
+    assert np.allclose(study.embeddings(until=11)["risk"], before, atol=0.1), "the parent has changed"
 
 
 def test_folds_keep_people_together_and_leave_out_the_parents(workspace):

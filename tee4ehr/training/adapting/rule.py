@@ -11,6 +11,8 @@ from tee4ehr.training.models.adaptation import METHODS, Candidate, HeldOut, Meth
 
 LEAST_GAIN = 0.01
 """The share of the log loss that a more complex method has to save, however sure that is."""
+LEAST_AUROC_GAIN = 0.005
+"""What another network has to add too. Calibration alone is no reason for one."""
 TOLERATED = 1.1
 """The factor by which observed and expected outcomes may differ, however sure that is."""
 
@@ -25,12 +27,17 @@ class Judge:
     def candidates(self, risks: Mapping[Method, np.ndarray]) -> tuple[Candidate, ...]:
         """The last is always adequate. All but the first were calibrated on such stays."""
         losses = {method: self._losses(risk) for method, risk in risks.items()}
-        found = []
+        scores, found = {method: self.scores(risk) for method, risk in risks.items()}, []
         for place, method in enumerate(METHODS):
-            better = (each for each in METHODS[place + 1 :] if self._beats(losses[each], losses[method]))
+            better = (
+                each
+                for each in METHODS[place + 1 :]
+                if self._beats(losses[each], losses[method])
+                and (each == "recalibrated" or scores[each].auroc >= scores[method].auroc + LEAST_AUROC_GAIN)
+            )
             found.append(
                 Candidate(
-                    **dict(self.scores(risks[method])),
+                    **dict(scores[method]),
                     method=method,
                     miscalibrated=method == "none" and self._miscalibrated(risks[method]),
                     beaten_by=next(better, None),
