@@ -1,9 +1,12 @@
 import streamlit as st
 
 from tee4ehr.ui.common.shell import start_page
-from tee4ehr.ui.drift import data_picker, findings, method_tabs, settings_form, timeline
+from tee4ehr.ui.drift import data_picker, findings, method_tabs, settings_form, timeline, watch
 
 page = start_page("Drift", mark=data_picker.shows_cohort())
+if watch.chosen(page):
+    watch.history(page)
+    st.stop()
 model = data_picker.monitored_model(page)
 
 with (toolbar := st.container(horizontal=True, vertical_alignment="center")):

@@ -144,6 +144,16 @@ class DriftRequest(Work):
         self.question.answer(workspace, progress)
 
 
+class WatchRequest(Work):
+    kind: Literal["watch"] = "watch"
+    model: str
+    cohort: str
+    whole = False  # It is one step, on the file where it lies.
+
+    def answer(self, workspace: Workspace, progress: Progress) -> None:
+        workspace.study(self.model, self.cohort).watch(progress=progress)
+
+
 Request = (
     DownloadRequest
     | ImportRequest
@@ -154,6 +164,7 @@ Request = (
     | EvaluateRequest
     | AnotherSeedRequest
     | DriftRequest
+    | WatchRequest
 )
 
 

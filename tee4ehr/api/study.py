@@ -32,6 +32,7 @@ from tee4ehr.analysis.patient.pool import Match, Pool, pool_at
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared, prepare, stored_prepared
 from tee4ehr.analysis.trust import stored_doubt, trust
+from tee4ehr.analysis.watching.running import watch
 from tee4ehr.analysis.words import mismatches
 from tee4ehr.api.frames import Table, as_files
 from tee4ehr.api.keywords import Processes, Several, checked, several, stay_id, workers
@@ -43,6 +44,7 @@ from tee4ehr.api.results.links import GroupLinks
 from tee4ehr.api.results.patient_map import PatientMap
 from tee4ehr.api.results.scores import Evaluation, ModelCard
 from tee4ehr.api.results.similar import SimilarPatients
+from tee4ehr.api.results.watch import WatchResult
 from tee4ehr.api.subgroups import SubgroupList
 from tee4ehr.cohort import Cohort
 from tee4ehr.display import Display, Displayed
@@ -284,6 +286,30 @@ class Study(Displayed):
         result = monitoring.monitor(self.workspace, self.model, cohort, by, period, progress, order)
         result = result.model_copy(update={"report_cautions": report_cautions(self.model, cohort)})
         return DriftResult.about(result, cohort.name, settings.simulated, settings.credit, *self.cautions)
+
+    def watch(
+        self,
+        period: str | None = None,
+        *,
+        baseline: str | None = None,
+        restart: bool = False,
+        progress: Progress = silent,
+    ) -> WatchResult:
+        """Compares the stays that were appended with a fixed baseline, and remembers what it has said.
+
+        The first run settles the `period` and the `baseline`, a span such as `2023-01..2023-12`.
+        `restart` settles them anew.
+        """
+        run = watch(
+            self.workspace,
+            self.model,
+            self.cohort,
+            period,
+            baseline=baseline,
+            restart=restart,
+            progress=progress,
+        )
+        return WatchResult(replace(self, cohort=self.workspace.cohort(self.cohort.name)), run)
 
     def prepare(
         self,

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import tee4ehr
+from drift.errors import InputError, Option
 from tee4ehr.cli.console import Force, Json, Report, Where, number, show, working
-from tee4ehr.cli.names import CohortName, ModelName, open_study
+from tee4ehr.cli.names import CohortName, ModelName, open_study, simulated_note
 
 if TYPE_CHECKING:
     from drift.result import Result
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 WIDTH = 100
+NEW_FINDING = 3
 HEADINGS = {
     "jensen_shannon": "JSD",
     "centroid": "Centroid",
@@ -143,12 +145,39 @@ def monitor(
     ] = None,
     period: Annotated[str | None, _option("month|quarter|year", "By default, what suits the dates.")] = None,
     order: Order = None,
+    watch: Annotated[
+        bool,
+        typer.Option(
+            "--watch",
+            help="Compare appended stays with a fixed baseline, by month. Exit status 3 for a new finding.",
+        ),
+    ] = False,
+    baseline: Annotated[
+        str | None,
+        _option("FROM..TO", "A watch's baseline, such as 2023-01..2023-12. By default, the first import."),
+    ] = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Start the watch anew, with a new baseline.")
+    ] = False,
     report: Report = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Is a model still right for later patients, or for another site's? And if not, what changed?"""
+    if watch:
+        with working() as progress:
+            for name, given in (("by", by), ("order", order), ("report", report)):
+                if given is not None:
+                    raise InputError(Option(name), " doesn't go with ", Option("watch"), ".")
+            study = open_study(model, cohort)
+            watched = study.watch(period, baseline=baseline, restart=restart, progress=progress)
+            told = watched.to_dict()
+        lines = [*simulated_note(study.cohort), *told["cautions"], *told["summary"]]
+        show(told, [fill(line, WIDTH, subsequent_indent="  ") for line in lines], as_json)
+        raise typer.Exit(NEW_FINDING if watched.new else 0)
     with working() as progress:
+        if baseline is not None or restart:
+            raise InputError(Option("restart" if restart else "baseline"), " needs ", Option("watch"), ".")
         _check_report(report, force)
         result = open_study(model, cohort).monitor(by, period, order=order, progress=progress)
         if report is not None:

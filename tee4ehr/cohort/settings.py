@@ -148,6 +148,8 @@ class Manifest(Frozen):
     """All import options, by which later files are read."""
     zoned: bool | None = None
     """Whether the timestamps' zone was known. None without timestamps."""
+    converted: dict[str, float] | None = Field(default=None, exclude_if=lambda shares: shares is None)
+    """By variable, the share of its values that came in another unit. None where the reader doesn't tell."""
     delivery: str | None = None
     """A hash of the stays as the files held them, by which the same files are known when they come again."""
 

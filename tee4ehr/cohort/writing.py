@@ -72,6 +72,7 @@ class Draft:
     mapping: dict[str, Any] | None = None
     zoned: bool | None = None
     delivery: str | None = None
+    converted: dict[str, float] | None = None
 
 
 def write_cohort(draft: Draft, folder: Path) -> Cohort:
@@ -101,6 +102,7 @@ def write_cohort(draft: Draft, folder: Path) -> Cohort:
         reader=draft.reader,
         mapping=draft.mapping,
         zoned=draft.zoned,
+        converted=draft.converted,
         delivery=draft.delivery or hashlib.sha256(delivery.tobytes()).hexdigest(),
     ).counting(patients, tally.counts)
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")

@@ -7,7 +7,14 @@ from functools import partial
 from drift.errors import InputError
 from drift.tables import find_column
 from tee4ehr.analysis.erasing.erasure import AUDIT_LOG, Erasure, Step, planned
-from tee4ehr.analysis.erasing.holdings import cohort_steps, own_cohorts, own_models, quoted, result_steps
+from tee4ehr.analysis.erasing.holdings import (
+    cohort_steps,
+    own_cohorts,
+    own_models,
+    quoted,
+    result_steps,
+    watch_steps,
+)
 from tee4ehr.analysis.subgroup_store import StoredFile, stored_files
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.rewriting import write_without
@@ -80,7 +87,7 @@ def _model_steps(workspace: Workspace, name: str) -> list[Step]:
             workspace.remove("model", name)
 
     last = Step(f"The model '{name}', and the list of its stays.", remove)
-    return [*result_steps(workspace, "model", name), last]
+    return [*result_steps(workspace, "model", name), *watch_steps(workspace, "model", name), last]
 
 
 def _check_own(workspace: Workspace, kind: Kind, name: str) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from drift.errors import InputError
 from tee4ehr.analysis import subgroup_store
 from tee4ehr.analysis.erasing.erasure import Step
+from tee4ehr.analysis.watching.store import remove_watches, watch_files
 from tee4ehr.cohort import Cohort
 from tee4ehr.training.models import Model, load_model
 from tee4ehr.workspace import Workspace
@@ -37,7 +38,7 @@ def own_models(workspace: Workspace) -> list[Model]:
 
 
 def cohort_steps(workspace: Workspace, name: str, cohort: Cohort | None, *, last: bool) -> list[Step]:
-    steps = result_steps(workspace, "cohort", name)
+    steps = [*result_steps(workspace, "cohort", name), *watch_steps(workspace, "cohort", name)]
     if searches := _searches(workspace, cohort) if cohort else []:
         what = f"The searches for settings on it: {quoted(searches)}."
         steps.append(Step(what, partial(workspace.remove, "study", *searches)))
@@ -55,6 +56,13 @@ def result_steps(workspace: Workspace, kind: Kind, name: str) -> list[Step]:
         workspace.remove("derived", *workspace.results_of(kind, name))
 
     return [Step(f"The stored results of '{name}': risks, maps, attention, scores and drift.", remove)]
+
+
+def watch_steps(workspace: Workspace, kind: Kind, name: str) -> list[Step]:
+    step = Step(
+        f"The watches on '{name}', with their history.", partial(remove_watches, workspace, kind, name)
+    )
+    return [step] if watch_files(workspace, kind, name) else []
 
 
 def _searches(workspace: Workspace, cohort: Cohort) -> list[str]:

@@ -104,6 +104,7 @@ def assemble(
         example_ids=ledger.example_ids,
         visits=ledger.visits,
         zoned=ledger.zoned,
+        converted=ledger.converted,
     )
 
 

@@ -47,6 +47,7 @@ class Ledger:
     units: dict[str, str] = field(default_factory=dict)
     visits: tuple[VisitKind, ...] = ()
     zoned: bool | None = None
+    converted: dict[str, float] = field(default_factory=dict)
 
     def drop(self, database: DuckDBPyConnection, query: str) -> None:
         """Counts the query's rows, which have `problem`, `rows`, `line`, `who`, `time`, `variable` and `value`."""

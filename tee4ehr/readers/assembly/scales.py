@@ -64,6 +64,14 @@ class Target:
         ]
 
     @property
+    def converted_share(self) -> float:
+        """Of its values, by the dictionary."""
+        other = sum(
+            each.numbers for each in self.sources if each.numbers and self.spans(each)[0].scale != Scale()
+        )
+        return round(other / sum(each.numbers for each in self.sources), 2) if other else 0.0
+
+    @property
     def settled(self) -> str:
         """How the unit came about."""
         if self.stored:

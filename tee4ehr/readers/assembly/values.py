@@ -143,6 +143,11 @@ def note_values(database: DuckDBPyConnection, ledger: Ledger, variables: pd.Data
     """Counts what wasn't stored as it was written. `variables` has `code`, `name`, `numbers` and the `COUNTS`."""
     for key, what in CHANGES.items():
         _note(ledger, what, variables.assign(rows=variables[f"changed{key}"]))
+    for name, rows, numbers in variables[["name", f"changed{STRAY}", "numbers"]].to_numpy():
+        if rows:
+            ledger.converted[name] = min(
+                1.0, round(ledger.converted.get(name, 0) + rows / max(numbers, 1), 2)
+            )
     read = database.sql(
         f"""SELECT code, count(*) AS rows, CASE
             WHEN value IS NULL THEN '{Kind.WORD}'

@@ -216,6 +216,8 @@ def _settled(
             if target.found and not target.stored and test not in described:
                 variable = variable.model_copy(update={"event": not target.found.concept.vital})
             variables[variable.name], ledger.units[variable.name] = variable, target.settled
+            if share := target.converted_share:
+                ledger.converted[variable.name] = share
             for each in target.sources:
                 histogram = histograms.get(sources[each], NO_VALUES)
                 codes = histogram.codes(each.found if each.factor == 1 else None, missing)

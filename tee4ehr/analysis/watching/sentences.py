@@ -1,0 +1,83 @@
+"""A watch's records, in words. No code reads them."""
+
+from drift.text import count, some
+from tee4ehr.analysis.watching.records import BROKEN, Action, Baseline, Finding, Watch, action_for
+
+SHARE, AMOUNT = ".1%", "g"
+WORDS = {
+    "missing": ("{} is missing for more stays", "Stays that have it", SHARE),
+    "blank": ("{} arrives without a value that the model can read", "Stays with a value", SHARE),
+    "unread": ("The model no longer reads {}, as its unit or scale doesn't fit", "", SHARE),
+    "scale": ("{} is on another scale, as with a new unit", "A typical value", AMOUNT),
+    "outliers": ("{} has many values beyond its usual range", "Stays beyond it", SHARE),
+    "stuck": ("{} has the same value for nearly everyone", "Stays with that value", SHARE),
+    "thinned": ("{} is charted less often", "Entries per stay", AMOUNT),
+    "converted": ("{} arrives in another unit, and the import brought it to the stored one", "", SHARE),
+    "risks": ("The risks have shifted", "Mean risk", SHARE),
+    "alerts": ("The alerts have shifted", "Stays with an alert", SHARE),
+    "calibration:more": ("More stays have the outcome at the same risk", "Observed over expected", ".2f"),
+    "calibration:fewer": ("Fewer stays have the outcome at the same risk", "Observed over expected", ".2f"),
+    "ranking": ("The model ranks stays less well", "AUROC", ".3f"),
+}
+GUARANTEE = "Over any twelve looks without a change, at most 5% of watches raise anything."
+
+
+def title(finding: Finding) -> str:
+    return WORDS[finding.id if finding.kind == "calibration" else finding.kind][0].format(finding.subject)
+
+
+def sentence(finding: Finding) -> str:
+    _, measure, pattern = WORDS[finding.id if finding.kind == "calibration" else finding.kind]
+    if finding.status == "resolved":
+        return f"No longer so: {title(finding)}."
+    text = f"{title(finding)}, since {finding.since}."
+    if finding.before is not None and finding.after is not None:
+        text += f" {measure}: {finding.after:{pattern}}, against {finding.before:{pattern}} in the baseline."
+    if finding.successor:
+        text += f" It now comes as {finding.successor}, which the model doesn't read."
+    return text + " The broken feed may explain it." * bool(finding.explained_by)
+
+
+def advice(watch: Watch) -> tuple[Action, str]:
+    action, causes = action_for(list(watch.memory.findings))
+    if not causes:
+        looked = bool(watch.memory.looks)
+        return (
+            action,
+            "No finding is open." if looked else "The baseline is set, and there are no new stays yet.",
+        )
+    first, subjects = causes[0], some(dict.fromkeys(each.subject for each in causes), 5)
+    if first.kind in BROKEN:
+        return action, f"The model no longer gets {subjects} as it did, so its risks can't be trusted."
+    reasons = {
+        "converted": f"The unit of {subjects} has changed. The import converted it: confirm that the unit is right.",
+        "ranking": "The model ranks stays less well than in the baseline, which recalibrating can't mend.",
+        "calibration": f"{title(first)}, and neither the feed nor the ranking shows a fault.",
+    }
+    other = "The risks or alerts have shifted, but the feed looks sound, so the patients may have changed."
+    return action, reasons.get(first.kind, other)
+
+
+def baseline_sentence(baseline: Baseline) -> str:
+    span = f", admitted from {baseline.first} to {baseline.last}" if baseline.first else ""
+    return f"The baseline is {count(baseline.stays, 'stay')}{span}."
+
+
+def limits(watch: Watch) -> list[str]:
+    """What the watch can't see, or not yet."""
+    looks, lines = watch.memory.looks, []
+    if not looks:
+        return lines
+    if watch.baseline.risk is None or looks[-1].risk is None:
+        lines.append("Too few held-out stays have a risk, so only the feed is tested.")
+    elif watch.detectable is None:
+        lines.append("Too few outcomes of held-out stays are known to test calibration and ranking.")
+    else:
+        lines.append(
+            f"Three looks would show {watch.detectable:.1f} times the odds of the outcome, 9 times in 10."
+        )
+        if due := [each.label for each in looks if not (each.judged or each.broken)]:
+            lines.append(f"Not yet tested on outcomes, as stays or outcomes are still due: {some(due, 5)}.")
+    if broken := [each.label for each in looks[-12:] if each.broken]:
+        lines.append(f"Not tested on outcomes, as the feed was broken: {some(broken, 5)}.")
+    return lines
