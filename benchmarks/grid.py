@@ -72,6 +72,7 @@ def tasks() -> Iterator[Task]:
         yield Task("p19-published", "default", split)
         yield Task("p19-landmark", "default", split)
         yield Task("p12", "no-density", split, {"settings": NO_TREES | {"density_weight": 0}})
+        yield Task("p12", "portable", split, {"preset": "portable"}, earlier_hours=(12, 24))
         yield Task("p12", "best", split, {"preset": "best"}, earlier_hours=(12, 24))
     yield Task("p19-landmark", "a-to-b", options={"where": ("hospital=A",)}, score_on=("hospital=B",))
     yield Task("p12", "paper", SPLITS[0], {"preset": "paper", "settings": NO_TREES})
@@ -120,6 +121,7 @@ def run(workspace: Workspace, scratch: Path, source: str, key: str) -> dict[str,
     for hour in task.earlier_hours:
         earlier = evaluate(workspace, model, cohort, until=hour)
         scores |= {f"auroc_{hour}": earlier.auroc, f"calibration_slope_{hour}": earlier.calibration_slope}
+    scores["tree_weight"] = model.card.chosen_tree_weight
     if task.cohort == "p19-published" and task.label == "default":
         scores |= length_only(model, cohort)
     rounded = {name: round(value, 5) for name, value in scores.items() if value is not None}

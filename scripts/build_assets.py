@@ -71,7 +71,7 @@ def build_rivals(workspace: Workspace, cohort: Cohort, progress: Progress) -> li
 def build_weights(workspace: Workspace, source: Path, progress: Progress) -> list[Path]:
     """The model alone. The data is its publisher's to hand out."""
     cohort = workspace.add_cohort(P12, read(source, part(progress, 0, 0.1)))
-    return [train_to_ship(workspace, cohort, P12, Options(), part(progress, 0.1, 1)).folder]
+    return [train_to_ship(workspace, cohort, P12, Options(preset="portable"), part(progress, 0.1, 1)).folder]
 
 
 def ship(folder: Path, target: Path) -> None:

@@ -34,10 +34,12 @@ def train(
         *(f"Left out {stays:,} stays: {reason}." for reason, stays in card.left_out.items()),
         *(() if card.has_risk else ["They have no outcomes, so the model gives an embedding and no risk."]),
         f"Kept epoch {chosen.epoch}: validation loss {number(chosen.val_loss)}{scores}.",
+        *([f"The risk comes from {card.risk_source}."] if card.has_risk else ()),
         *card.caveats,
         *(f"Caution: {line}" for line in card.cautions),
     ]
     facts = card.model_dump(include={"simulated", "stays", "left_out", "history", "chosen_epoch", "recipe"})
+    facts |= {"risk_source": card.risk_source, "tree_weight": card.tree_weight}
     show({"model": name, **facts, "caveats": card.caveats, "cautions": card.cautions}, lines, as_json)
 
 

@@ -20,7 +20,7 @@ def _declared(
     test: Test = None,
     epochs: Annotated[int | None, typer.Option(help="Passes over the data, if not the preset's.")] = None,
     seed: int = 0,
-    preset: Annotated[str, typer.Option(help="default, best, paper or sequences.")] = "default",
+    preset: Annotated[str, typer.Option(help="default, portable, best, paper or sequences.")] = "default",
     variant: Annotated[
         str | None,
         typer.Option(

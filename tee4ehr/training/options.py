@@ -46,6 +46,7 @@ class Options(Frozen):
         if variant := self.chosen_variant:
             dam = (preset.architecture.dam or "light") if variant.dam else None
             changes |= AS_IN_THE_PAPER | {"tee": variant.tee, "dam": dam, "loss": variant.loss}
+            changes["tree_weight"] = preset.tree_weight or 0
         if self.self_supervised or not outcomes:
             loss = changes["loss"] or preset.architecture.loss
             changes |= {
@@ -54,6 +55,7 @@ class Options(Frozen):
                 "summary_width": 0,
                 "networks": 1,
                 "tree_weight": 0,
+                "degraded": 0,
             }
         if inputs and inputs.multi_label and changes["loss"] == "pp-mc":
             changes["loss"] = "pp-ml"
@@ -66,6 +68,8 @@ class Options(Frozen):
         if self.epochs is not None:
             changes["epochs"] = self.epochs
         recipe = preset.changed(changes | self.settings)
+        if recipe.degraded and not recipe.architecture.supervised:
+            raise InputError("Degraded stays teach a model the outcome, and this training has none.")
         if inputs:
             _check_fit(recipe, inputs)
         return recipe

@@ -30,8 +30,10 @@ class Recipe(Frozen):
     """The risk averages this many seeds. The embedding and the attention come from the first."""
     baseline: bool = True
     """Whether boosted trees are fitted beside the network."""
-    tree_weight: float = Field(default=0, ge=0, le=1)
-    """Their share in the risk."""
+    tree_weight: float | None = Field(default=0, ge=0, le=1)
+    """Their share in the risk. With None, the validation stays choose it."""
+    degraded: float = Field(default=0, ge=0, lt=1)
+    """The share of training batches whose stays are recorded as other hospitals might have."""
 
     @property
     def guided(self) -> bool:
@@ -57,7 +59,8 @@ class Recipe(Frozen):
 AS_IN_THE_PAPER = {"summary_width": 0, "density_weight": 0, "guide_weight": 0}
 GUIDED = {"guide_weight": 0.5}
 PRESETS = {
-    "default": Recipe().changed(GUIDED),
+    "default": Recipe(tree_weight=None).changed(GUIDED),
+    "portable": Recipe(tree_weight=None, degraded=0.5, epochs=10).changed(GUIDED),
     "best": Recipe(networks=3, tree_weight=0.5).changed(GUIDED),
     "paper": Recipe().changed(
         AS_IN_THE_PAPER

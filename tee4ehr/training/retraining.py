@@ -16,13 +16,14 @@ from tee4ehr.workspace import Workspace
 def other_seeds(workspace: Workspace, model: Model, cohort: Cohort) -> list[Model]:
     """The workspace's models that differ from this one in their seed alone."""
     alike = {"cohort_fingerprint", "recipe", "variant", "pretrained", "stays"}
-    found = []
+    risk_alone = {"recipe": {"tree_weight"}}
+    own, found = model.card.model_dump(include=alike, exclude=risk_alone), []
     for name in workspace.names("model"):
         try:
             other = load_model(workspace, name)
         except InputError:  # the Models page reports it
             continue
-        same = other.card.model_dump(include=alike) == model.card.model_dump(include=alike)
+        same = other.card.model_dump(include=alike, exclude=risk_alone) == own
         if (
             same
             and other.card.seed != model.card.seed

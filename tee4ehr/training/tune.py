@@ -224,14 +224,18 @@ def _identity(run: Run, cohort: Cohort) -> dict[str, Any]:
 
     A split counts by its content, not its path: by the roles of the stays that last the window.
     """
-    variant = run.options.chosen_variant
+    variant, recipe = run.options.chosen_variant, run.recipe
+    # A trial is the network's alone, so who chooses the trees' weight doesn't matter.
+    settings = recipe.model_dump(mode="json") | {"tree_weight": recipe.tree_weight or 0.0}
+    if not recipe.degraded:
+        del settings["degraded"]
     return {
         "data": cohort.fingerprint,
         "split": hashlib.sha256(",".join(np.where(cohort.eligible, run.roles, UNUSED)).encode()).hexdigest(),
         "seed": run.options.seed,
         "variant": variant and variant.title,
         "pretrained model": run.pretrained and run.pretrained.fingerprint,
-        "settings": [run.recipe.model_dump(mode="json"), sorted(run.options.settings)],
+        "settings": [settings, sorted(run.options.settings)],
     }
 
 

@@ -65,6 +65,10 @@ class Static(Frozen):
     def width(self) -> int:
         return 1 + len(SCORE_STEPS) if self.scale else len(self.levels)
 
+    @property
+    def blank(self) -> np.ndarray:
+        return np.eye(self.width)[-1] if self.scale else np.zeros(self.width)
+
     def __call__(self, column: pd.Series) -> np.ndarray:
         if self.scale:
             score = self.scale(pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan))
@@ -86,6 +90,8 @@ class Inputs(Frozen):
     """How many variables of the training stays were left out, as too few people have them or others are commoner."""
     concepts: dict[str, str] = Field(default_factory=dict, exclude_if=not_)
     """A variable's concept, where its name and unit don't tell it. Empty, if it has none."""
+    reads_lacking: bool = Field(default=False, exclude_if=not_)
+    """Whether the model is told which variables and columns a hospital doesn't record at all."""
 
     @classmethod
     def fit(cls, cohort: Cohort, rows: np.ndarray) -> "Inputs":
@@ -155,10 +161,17 @@ class Inputs(Frozen):
         return Sizes(
             variables=len(self.variables),
             marks=len(self.marks),
-            statics=sum(static.width for static in self.statics) + len(self.end_hours),
+            statics=sum(static.width for static in self.statics)
+            + (len(self.variables) + len(self.statics)) * self.reads_lacking
+            + len(self.end_hours),
             multi_label=self.multi_label,
             gap=self.gap,
         )
+
+    @property
+    def ended(self) -> int | None:
+        """The place among the static inputs of the flag that a record has ended. A model with a window has none."""
+        return self.sizes.statics - len(self.end_hours) if self.end_hours else None
 
     @property
     def has_values(self) -> bool:
@@ -187,11 +200,25 @@ class Inputs(Frozen):
         facts = np.column_stack([np.ones(len(until)), 2 * _ramps(end_hour, np.array(self.end_hours))])
         return (facts * (end_hour <= until)[:, None]).astype(np.float32)
 
-    def static_matrix(self, facts: pd.DataFrame) -> np.ndarray:
-        """(stays, S). A column that the table lacks counts as blank."""
+    def static_matrix(self, facts: pd.DataFrame, recorded: np.ndarray) -> np.ndarray:
+        """(stays, S). A column that the table lacks counts as blank. The hospital has the `recorded` variables."""
         blank = pd.Series(np.nan, index=facts.index)
         parts = [static(facts.get(static.name, blank)) for static in self.statics]
+        if self.reads_lacking:
+            lacks = ~np.isin(np.arange(len(self.variables)), recorded)
+            parts.append(
+                np.tile([*lacks, *(each.name not in facts for each in self.statics)], (len(facts), 1))
+            )
         return np.hstack([np.empty((len(facts), 0)), *parts]).astype(np.float32)
+
+    def without(self, matrix: np.ndarray, variables: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """A `static_matrix` as it would be if each stay's hospital lacked the marked variables and columns too."""
+        widths = [static.width for static in self.statics]
+        blank = np.concatenate([[], *(static.blank for static in self.statics)])
+        facts, lacks = np.split(matrix, [sum(widths)], axis=1)
+        if self.reads_lacking:
+            lacks = np.maximum(lacks, np.hstack([variables, columns]))
+        return np.hstack([np.where(columns.repeat(widths, axis=1), blank, facts), lacks]).astype(np.float32)
 
 
 def last_hours(cohort: Cohort, rows: np.ndarray, until: float | None = None) -> np.ndarray:

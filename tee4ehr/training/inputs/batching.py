@@ -60,6 +60,16 @@ class Batcher:
         kept = rng.random(self.stays.observations[group].sum(), dtype=np.float32) >= dropout
         return self.batch(group, np.column_stack([span, span * rng.random(len(group))]), np.flatnonzero(kept))
 
+    def only(self, group: np.ndarray) -> EncodedStays:
+        stays = self.stays
+        observed, moment, event = (
+            each.positions(group)[1] for each in (self._observations, self._moments, self._events)
+        )
+        rows = dict.fromkeys(vars(stays), group) | {"moment_hour": moment}
+        rows |= dict.fromkeys(("variable", "value", "moment"), observed)
+        rows |= dict.fromkeys(("event_hour", "event_moment", "marks"), event)
+        return EncodedStays(**{name: values[rows[name]] for name, values in vars(stays).items()})
+
     def at_hours(self, group: np.ndarray, hours: np.ndarray) -> Batch:
         """Every stay read out at all these ascending hours, which the batch has the latest first."""
         return self.batch(group, np.tile(hours[::-1], (len(group), 1)), hours=hours)

@@ -69,7 +69,7 @@ def encode(
         rows=stays.rows,
         span=np.full(len(limit), min(window, np.inf if until is None else until), float) if window else limit,
         until=limit,
-        static=inputs.static_matrix(aligned.facts(cohort.patients.iloc[stays.rows])),
+        static=inputs.static_matrix(aligned.facts(cohort.patients.iloc[stays.rows]), aligned.positions),
         ending=inputs.ending(cohort.patients["end_hour"].to_numpy()[stays.rows], limit),
         outcome=cohort.outcomes[stays.rows],
         observations=np.bincount(stay, minlength=len(stays)),

@@ -8,6 +8,7 @@ from tee4ehr.cohort import Cohort
 from tee4ehr.training.inputs import Inputs
 from tee4ehr.training.inputs.alignment import Alignment
 from tee4ehr.training.inputs.batching import Batcher
+from tee4ehr.training.inputs.degrading import Degrader
 from tee4ehr.training.inputs.encoding import EncodedStays, encode
 from tee4ehr.training.minimum_events import enough
 
@@ -25,6 +26,7 @@ class Loader:
     ) -> None:
         self.inputs, self.cohort, self.rows, self.aligned = inputs, cohort, rows, aligned
         self._runs = np.array_split(rows, -(-len(rows) // RUN))
+        self._degrader = Degrader(inputs)
         counted = cohort.manifest
         shards = max(
             counted.observations / SHARD_OBSERVATIONS, counted.events * len(inputs.marks) / SHARD_MARKS
@@ -57,6 +59,17 @@ class Loader:
         order = rng.permutation(len(self._runs)) if rng else np.arange(len(self._runs))
         for runs in np.array_split(order, self._shards):
             yield self._load(runs)
+
+    def degraded(self, shard: Batcher, group: np.ndarray, rng: np.random.Generator) -> Batcher:
+        """These stays of a shard, each as another hospital might have recorded it."""
+        return Batcher(self._degrader.at_random(shard.only(group), rng), shard.variables)
+
+    def elsewhere(self, rng: np.random.Generator) -> Iterator[Batcher]:
+        """Every stay once, degraded."""
+        for shard in self.shards():
+            stays = np.arange(len(shard.stays))
+            for group in np.array_split(stays, -(-len(stays) // RUN)):
+                yield self.degraded(shard, group, rng)
 
     def _load(self, runs: np.ndarray) -> Batcher:
         parts = [

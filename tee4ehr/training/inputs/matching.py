@@ -36,6 +36,8 @@ class Match:
     converted: list[str]
     far: list[str]
     """Variables and columns whose values lie far from training's."""
+    reads_lacking: bool = False
+    """Whether the model is told what the cohort lacks, and was trained to do without."""
 
     @classmethod
     def of(cls, inputs: Inputs, cohort: Cohort, aligned: Alignment) -> "Match":
@@ -52,6 +54,7 @@ class Match:
             renamed=aligned.renamed,
             converted=aligned.converted,
             far=[*aligned.far, *aligned.far_columns],
+            reads_lacking=inputs.reads_lacking,
         )
 
     @property
@@ -62,8 +65,9 @@ class Match:
             [name for name in names if name.casefold() not in told]
             for names in (self.missing, self.missing_columns)
         )
+        taken = "not recorded at this hospital" if self.reads_lacking else "never measured"
         lists = {
-            "Missing from this cohort, so taken as never measured": missing,
+            f"Missing from this cohort, so taken as {taken}": missing,
             "New to the model, or too rare where it was trained, so not read": self.new,
             "Patient columns missing from this cohort, so taken as blank": columns,
             "Matched under another name": [f"{own} as {name}" for own, name in self.renamed.items()],

@@ -107,11 +107,12 @@ def _settle_attention(
     network: Network, recipe: Recipe, train: Loader, guide: Guide, rng: np.random.Generator
 ) -> None:
     """A small cohort's epochs have too few steps for the attention to reach the guide. The TEE takes the rest first."""
-    steps = recipe.epochs * (GUIDED_STEPS - math.ceil(len(train) / recipe.batch_size))
+    steps = recipe.epochs * (GUIDED_STEPS - math.ceil(len(train) * (1 - recipe.degraded) / recipe.batch_size))
     if steps <= 0 or len(train) < FEWEST_TO_SETTLE or network.encoder is None:
         return
     optimizer = ClippedAdamW(network.encoder.parameters(), 0)
-    batches = [(each.batch, each.target) for each in _training_batches(network, recipe, train, guide, rng)]
+    as_recorded = _training_batches(network, recipe.changed({"degraded": 0}), train, guide, rng)
+    batches = [(each.batch, each.target) for each in as_recorded]
     for batch, target in islice(cycle(batches), steps):
         assert target is not None
         losses.guide_loss(network.encoder(batch)[1], target).backward()
@@ -147,6 +148,11 @@ def _training_batches(
     device = next(network.parameters()).device
     for shard in loader.shards(rng):
         for group in similar_lengths(shard.stays, recipe.batch_size, rng):
+            if recipe.degraded and rng.random() < recipe.degraded:
+                elsewhere = loader.degraded(shard, group, rng)
+                batch = elsewhere.for_training(np.arange(len(group)), recipe.observation_dropout, rng)
+                yield TrainingBatch(batch.to(device), None, degraded=True)
+                continue
             batch = shard.for_training(group, recipe.observation_dropout, rng)
             target = guide.target(batch, network.config.mask_shift).to(device) if guide else None
             yield TrainingBatch(batch.to(device), target)

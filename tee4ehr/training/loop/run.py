@@ -52,6 +52,7 @@ class Run:
             self._check_pretrained(self.pretrained, cohort)
             self.inputs = self.inputs.model_copy(update={"marks": self._marks_of(self.pretrained)})
         self.recipe = options.recipe(self.inputs, outcomes=self.has_outcomes)
+        self.inputs = self.inputs.model_copy(update={"reads_lacking": self.recipe.degraded > 0})
         check_rows(
             self.recipe.architecture,
             Alignment.by_name(self.inputs, cohort),
@@ -71,7 +72,9 @@ class Run:
             inherited = recipe.changed({"guide_weight": self.pretrained.card.recipe.guide_weight})
             return self._transfer(self.pretrained.network, inherited, seed, progress)
         if variant and variant.transfer:
-            source = self._fit(recipe.changed({"supervised": False}), seed, part(progress, 0, 0.55))
+            source = self._fit(
+                recipe.changed({"supervised": False, "degraded": 0}), seed, part(progress, 0, 0.55)
+            )
             return self._transfer(source.network, recipe, seed, part(progress, 0.55, 1))
         return self._fit(recipe, seed, progress)
 

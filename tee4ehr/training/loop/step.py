@@ -19,6 +19,8 @@ class TrainingBatch:
     batch: Batch
     target: Tensor | None
     """The guide's, if there is one."""
+    degraded: bool = False
+    """Its orders are not the hospital's own, so the next event isn't learnt from them."""
 
 
 def step(
@@ -42,7 +44,8 @@ def step(
     y = values()
 
     cut_h, cut_y = (part.detach().requires_grad_(part.requires_grad) for part in (h, y))
-    loss, probe = total_loss(network, recipe, network.read_out(batch, cut_h, cut_y, attention), batch)
+    output = network.read_out(batch, cut_h, cut_y, attention)
+    loss, probe = total_loss(network, recipe, output, batch, forecasts=not current.degraded)
     (loss + probe).backward()
 
     passed_back = beside(partial(_pass_back, y, cut_y.grad))
@@ -52,13 +55,15 @@ def step(
     return loss.item(), coming
 
 
-def total_loss(network: Network, recipe: Recipe, output: Output, batch: Batch) -> tuple[Tensor, Tensor]:
+def total_loss(
+    network: Network, recipe: Recipe, output: Output, batch: Batch, *, forecasts: bool = True
+) -> tuple[Tensor, Tensor]:
     """What the network learns from and is chosen by, and what only a probe learns from."""
     outcome = losses.outcome_loss(output, batch)
     loss, probe = (
         (outcome, outcome.new_zeros(())) if network.config.supervised else (outcome.new_zeros(()), outcome)
     )
-    if network.process:
+    if network.process and forecasts:
         loss = loss + recipe.process_weight * losses.process_loss(network.process, output, batch)
     if network.density and recipe.density_weight:
         loss = loss + recipe.density_weight * losses.density_loss(network.density, output, batch)

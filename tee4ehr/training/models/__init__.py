@@ -143,7 +143,7 @@ class ModelMetadata(Frozen):
     @property
     def tree_weight(self) -> float:
         """The trees' share in the risk at the window's end."""
-        return self.recipe.tree_weight if self.chosen_tree_weight is None else self.chosen_tree_weight
+        return self.chosen_tree_weight or self.recipe.tree_weight or 0.0
 
     @property
     def risk_source(self) -> str:
@@ -237,9 +237,9 @@ class Model(Displayed):
             nn.ModuleList(networks).load_state_dict(tensors)
         except (SafetensorError, RuntimeError) as error:
             raise InputError(f"The weights of the model '{self.name}' are damaged.") from error
-        return Risk(
-            networks, Trees(**nodes) if nodes else None, card.tree_weight, card.window, card.calibration
-        )
+        ended = None if card.chosen_tree_weight is None else card.inputs.ended
+        trees = Trees(**nodes) if nodes else None
+        return Risk(networks, trees, card.tree_weight, card.window, card.calibration, ended)
 
     def is_own(self, cohort: Cohort) -> bool:
         """Whether this is the cohort that it was trained on, less any people who were forgotten since."""

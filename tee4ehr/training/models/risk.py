@@ -22,6 +22,8 @@ class Risk:
     window: float | None
     calibration: Calibration | None = None
     """None for a model that never saw an outcome."""
+    ended: int | None = None
+    """The static input that marks a record's end, if the trees count only there."""
 
     def __call__(self, batch: Batch, output: Output) -> np.ndarray:
         if self.calibration is None:
@@ -36,6 +38,8 @@ class Risk:
             return mean
         # The trees know only the end of the window, so their share grows toward it.
         share = self.tree_weight * (batch.readout_hour.numpy() / self.window if self.window else 1)
+        if self.ended is not None:
+            share = share * batch.static[..., self.ended].numpy()
         return (1 - share) * mean + share * self.baseline(batch)
 
     def baseline(self, batch: Batch) -> np.ndarray:

@@ -18,6 +18,7 @@ from tee4ehr.ui.common.text import caveat, literal
 TRAINING = "train"
 PRESET_TITLES = {
     "default": "default: quick and accurate",
+    "portable": "portable: for other hospitals too",
     "best": "best: a blend, and slower",
     "paper": "paper: its sizes, and slow",
     "sequences": "sequences: events only",

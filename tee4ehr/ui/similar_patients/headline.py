@@ -128,8 +128,8 @@ def _risk(question: Question, risk: float) -> None:
     st.header(
         f"Predicted risk {'<1%' if risk < 0.005 else '>99%' if risk >= 0.995 else f'{risk:.0%}'}",
         anchor=False,
-        help=f"The model's own estimate for “{literal(card.outcome_label)}”. What moved it is under "
-        f"**This {question.words.patient}**.",
+        help=f"The model's own estimate for “{literal(card.outcome_label)}”. It comes from {card.risk_source}. "
+        f"What moved it is under **This {question.words.patient}**.",
     )
     notes = [ROLES[role].format(stay=question.words.stay)]
     if card.outcome_label != results.cohort.settings.outcome_label:
