@@ -25,7 +25,7 @@ from tee4ehr.training.models import load_model
 from tee4ehr.workspace import Workspace
 
 POOL, MONTH = 12_000, 400
-UNITS = {"Creatinine": 88.4, "Glucose": 1 / 18.016, "Lactate": 9.008, "Hemoglobin": 10, "Bilirubin": 17.1}
+UNITS = {"Creatinine": 88.4, "Glucose": 1 / 18.016, "Lactate": 9.008, "Hb": 10, "Bilirubin": 17.1}
 Fault = Callable[[StayArrays, int], StayArrays]
 
 

@@ -51,7 +51,7 @@ class Watcher:
             look, known = looks.get(batch.number), outcomes.known(batch.stays, self.blanks)
             current = latest is None or batch.number >= latest
             if look is None or look.content != batch.content:
-                tested = self._without_outcomes(batch, _open(findings), unread)
+                tested = self._without_outcomes(batch, _open(findings), unread if current else ())
                 if current:
                     _note(findings, tested, batch.label)
                 shown = _open(findings) if current else look.findings if look else ()

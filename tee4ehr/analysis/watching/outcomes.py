@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import expit, logit, ndtri
 
 from drift.statistics.auroc import Auroc
@@ -93,7 +94,8 @@ class Reference:
     def shift(self, stays: Known) -> tuple[float, float]:
         """In log odds, and its z: the likelihood ratio's root, shrunk for the baseline's error and repeated people."""
         before = self.expected(stays)
-        shift = float(fit(np.empty((len(before), 0)), stays.y, offset=before).intercepts[0])
+        total = np.clip(stays.y.sum(), 0.1, len(before) - 0.1)
+        shift = float(brentq(lambda by: expit(before + by).sum() - total, -100, 100, xtol=1e-4))
         gain = np.sum(stays.y * shift - np.logaddexp(0, before + shift) + np.logaddexp(0, before))
         weights = variance_of(before)
         pull = weights @ _terms(stays)

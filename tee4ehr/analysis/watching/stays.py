@@ -48,7 +48,9 @@ def clustering(person: np.ndarray) -> float:
 
 
 def enough_people(person: np.ndarray) -> bool:
-    return len(np.unique(person)) >= FEW
+    return any(
+        len(set(each.tolist())) >= FEW for each in (person[: 4 * FEW], person)
+    )  # The first few usually tell.
 
 
 def shown_share(person: np.ndarray, marked: np.ndarray) -> float | None:

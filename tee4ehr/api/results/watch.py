@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from tee4ehr.analysis.cautions import report_cautions
 from tee4ehr.analysis.watching import sentences
 from tee4ehr.analysis.watching.records import Action, Baseline, Finding, Look
 from tee4ehr.analysis.watching.running import Run
@@ -18,6 +19,11 @@ OF_A_LOOK = [name for name in Look.model_fields if name not in ("number", "conte
 class WatchResult(StudyResult):
     run: Run
     TITLE = "Watch"
+
+    @property
+    def cautions(self) -> list[str]:
+        """As in a report, since a script's output is passed on."""
+        return list(report_cautions(self.study.model, self.study.cohort))
 
     @property
     def findings(self) -> list[Finding]:
