@@ -9,6 +9,7 @@ from tee4ehr.api.study import Study
 from tee4ehr.cohort import Cohort
 from tee4ehr.figures.adapting import methods_figure
 from tee4ehr.training.models import Model
+from tee4ehr.training.models.adaptation import TITLES
 from tee4ehr.ui.common import catalog
 from tee4ehr.ui.common.jobs import READ_ONLY, start
 from tee4ehr.ui.common.sharing import show_table, toolbar
@@ -16,6 +17,14 @@ from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.models.train_form import TRAINING, held_out_conditions
 
+COLUMNS = {
+    "method": "In cross-validation",
+    "auroc": "AUROC",
+    "observed_expected": "Observed / expected",
+    "brier": "Brier score",
+    "log_loss": "Log loss",
+    "verdict": "Verdict",
+}
 RULE = (
     "Untouched, recalibrated, fine-tuned and retrained are compared by cross-validation on the training stays. "
     "A method gives way only if a more complex one predicts better beyond chance, or if its risks are too high "
@@ -38,13 +47,14 @@ def _comparison(found: AdaptedModel) -> None:
     st.plotly_chart(methods_figure(found.adaptation), key="adaptation", config=toolbar("adaptation"))
     caveat(literal(found.choice), RULE)
     st.markdown(literal(found.result))
-    show_table(found.table.round(3), "adaptation", hide_index=True)
+    table = found.table.round(3).replace({"method": TITLES}).rename(columns=COLUMNS)
+    show_table(table, "adaptation", hide_index=True)
 
 
 def _form(page: Page, model: Model, cohort: Cohort, *, busy: bool) -> None:
     with st.form("adapt-form"):
         caveat(
-            f"Fits **{literal(model.name)}** to **{literal(cohort.name)}** in the simplest adequate way.",
+            f"Fits the model **{literal(model.name)}** to the cohort **{literal(cohort.name)}**, as simply as will do.",
             RULE,
         )
         name = st.text_input("Name of the adapted model").strip()
