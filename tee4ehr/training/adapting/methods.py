@@ -18,7 +18,14 @@ from tee4ehr.training.options import Options
 from tee4ehr.training.train import train
 from tee4ehr.workspace import Workspace
 
-FINE_TUNING = {"epochs": 3, "learning_rate": 5e-4, "batch_size": 32, "weight_decay": 0, "head_decay": 0}
+FINE_TUNING = {
+    "epochs": 3,
+    "learning_rate": 5e-4,
+    "batch_size": 32,
+    "weight_decay": 0,
+    "head_decay": 0,
+    "degraded": 0,
+}
 RETRAINING: dict[str, object] = {}
 """Changes to the default preset."""
 
