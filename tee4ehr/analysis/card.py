@@ -20,11 +20,14 @@ from tee4ehr.training.recipes import LOSSES
 
 
 class Performance(Frozen):
+    observed_expected: Interval | None
+    brier: Interval | None
     auroc: Interval
     auprc: Interval
     roc: Curve
     precision_recall: Curve
-    calibration: Curve
+    calibration: Curve | None
+    """With the first two, None for a score that is no probability."""
 
 
 class Gain(Frozen):
@@ -47,6 +50,7 @@ class Stratum(Frozen):
 class RiskCard(Frozen):
     patients: int
     positives: int
+    expected: float
     model: Performance | None = None
     trees: Performance | None = None
     gain: Gain | None = None
@@ -54,6 +58,10 @@ class RiskCard(Frozen):
     """Whether the network outperforms the baseline, or why that can't be said."""
     strata: tuple[Stratum, ...] = ()
     cautions: tuple[str, ...] = ()
+
+    @property
+    def both(self) -> dict[str, Performance | None]:
+        return {"Model": self.model, "Boosted trees": self.trees}
 
 
 class Entry(Frozen):
@@ -76,8 +84,8 @@ class SideBySide(Frozen):
     """Which is better and for whom, or why that can't be said."""
 
 
-def description(model: Model) -> list[str]:
-    """What the model reads, what it learnt from, and how."""
+def description(model: Model, *, exact: bool = True) -> list[str]:
+    """What the model reads, what it learnt from, and how. Exact counts would let a report's be subtracted."""
     card, config = model.card, model.card.recipe.architecture
     window = f"the first {card.window:g} hours" if card.window else "the whole"
     parts = {"the event encoder (TEE)": config.tee, "deep attention over the values (DAM)": config.dam}
@@ -86,17 +94,18 @@ def description(model: Model) -> list[str]:
         f"the next event, by the {LOSSES[config.loss] if config.loss else ''} loss": config.loss,
     }
     chosen = f" where {' and '.join(card.where)}" if card.where else ""
+    stays = {role: f"{number:,}" if exact else _roughly(number) for role, number in card.stays.items()}
     sentences = [
-        f"'{model.name}' reads {window} of a record. It was trained on {card.stays['train']:,}"
+        f"'{model.name}' reads {window} of a record. It was trained on {stays['train']}"
         f"{' simulated' if card.simulated else ''} records of '{card.cohort}'{chosen}, with "
-        f"{card.stays['val']:,} more for validation and {card.stays['test']:,} kept for the test.",
+        f"{stays['val']} more for validation and {stays['test']} kept for the test.",
         f"It has {_those(parts)}, and learnt to predict {_those(lessons)}.",
     ]
     columns = [static.name for static in card.inputs.statics]
     sentences.append(f"The patient columns that it reads: {', '.join(columns) or 'none'}.")
     if card.test:
         sentences.append(f"The test stays are those where {' and '.join(card.test)}.")
-    if card.short_stays:
+    if card.short_stays and exact:
         sentences.append(
             f"Of all these, {card.short_stays:,} ended or reached the outcome inside the window, and count only "
             "at the hours before that."
@@ -117,6 +126,10 @@ def description(model: Model) -> list[str]:
     return sentences
 
 
+def _roughly(stays: int) -> str:
+    return f"about {round(stays, min(2 - len(str(stays)), -1)):,}" if stays >= 10 else "under 10"
+
+
 def risk_card(model: Model, cohort: Cohort, embedded: Embeddings) -> RiskCard | None:
     """On the stays that `evaluate` scores. None where the model has no risk, or the cohort no outcome."""
     if not model.card.has_risk or cohort.manifest.outcome_rate is None:
@@ -125,19 +138,25 @@ def risk_card(model: Model, cohort: Cohort, embedded: Embeddings) -> RiskCard | 
     sample, scored = _sample(cohort, rows), np.searchsorted(embedded.rows, rows)
     risk, baseline = embedded.risk[scored], embedded.baseline[scored]
     patients, positives, cautions = len(rows), int(sample.outcome.sum()), tuple(model.cautions(cohort))
+    expected = float(risk.sum(dtype=float))
     if not sample.enough:
         return RiskCard(
-            patients=patients, positives=positives, verdict=too_few("these stays"), cautions=cautions
+            expected=expected,
+            patients=patients,
+            positives=positives,
+            verdict=too_few("these stays"),
+            cautions=cautions,
         )
 
     areas, trees, gain = sample.areas(risk), None, None
     if np.isfinite(baseline).all():
         theirs = sample.areas(baseline)
-        trees, gain = _performance(sample, baseline, theirs), _gain(areas, theirs)
+        trees, gain = performance(sample, baseline, theirs), gain_of(areas, theirs)
     return RiskCard(
         patients=patients,
         positives=positives,
-        model=_performance(sample, risk, areas),
+        expected=expected,
+        model=performance(sample, risk, areas),
         trees=trees,
         gain=gain,
         cautions=cautions,
@@ -238,18 +257,23 @@ def _sample(cohort: Cohort, rows: np.ndarray) -> Sample:
     return Sample(cohort.outcomes[rows], cohort.persons[rows])
 
 
-def _performance(sample: Sample, risk: np.ndarray, areas: Sequence[np.ndarray]) -> Performance:
+def performance(
+    sample: Sample, risk: np.ndarray, areas: Sequence[np.ndarray], *, probability: bool = True
+) -> Performance:
     roc, precision_recall = sample.curves(risk)
+    ratio, brier = map(Interval.of, sample.errors(risk)) if probability else (None, None)
     return Performance(
+        observed_expected=ratio,
+        brier=brier,
         auroc=Interval.of(areas[0]),
         auprc=Interval.of(areas[1]),
         roc=roc,
         precision_recall=precision_recall,
-        calibration=sample.calibration(risk),
+        calibration=sample.calibration(risk) if probability else None,
     )
 
 
-def _gain(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> Gain:
+def gain_of(ours: Sequence[np.ndarray], theirs: Sequence[np.ndarray]) -> Gain:
     return Gain(auroc=Interval.of(ours[0] - theirs[0]), auprc=Interval.of(ours[1] - theirs[1]))
 
 

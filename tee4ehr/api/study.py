@@ -32,6 +32,7 @@ from tee4ehr.analysis.patient.pool import Match, Pool, pool_at
 from tee4ehr.analysis.patient.record import Patient
 from tee4ehr.analysis.prepare import Prepared, prepare, stored_prepared
 from tee4ehr.analysis.trust import stored_doubt, trust
+from tee4ehr.analysis.validation import Choices, Validation
 from tee4ehr.analysis.watching.running import watch
 from tee4ehr.analysis.words import mismatches
 from tee4ehr.api.frames import Table, as_files
@@ -81,12 +82,29 @@ class Study(Displayed):
             self, evaluate(self.workspace, self.model, self.cohort, several(where), until, progress)
         )
 
-    def card(self, beside: Models = None, *, progress: Progress = silent) -> ModelCard:
-        """What the model is, and its risk with intervals: against boosted trees, by group, and `beside` others."""
+    def card(
+        self,
+        beside: Models = None,
+        *,
+        against: str | None = None,
+        threshold: float | None = None,
+        by: str | None = None,
+        progress: Progress = silent,
+    ) -> ModelCard:
+        """What the model is, and whether it holds here: its stays, its inputs, and its risk with intervals.
+
+        `against` is the patient column of a score in use, `threshold` the risk that raises an alert, and `by` the
+        column that makes the groups. Other models can be scored `beside` it.
+        """
+        choices = Choices(self.model, self.cohort, against, threshold, by)
         models = [self.model, *self._models(beside)]
         embedded = [embeddings(self.workspace, each, self.cohort, progress=progress) for each in models]
         compared = side_by_side(models, self.cohort, embedded) if len(models) > 1 else None
-        return ModelCard(self, risk_card(self.model, self.cohort, embedded[0]), compared)
+        risk = risk_card(self.model, self.cohort, embedded[0])
+        validation = (
+            Validation(self.model, self.cohort, embedded[0], choices) if risk and risk.model else None
+        )
+        return ModelCard(self, risk, compared, validation, choices.threshold)
 
     def adapt(
         self,

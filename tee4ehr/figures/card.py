@@ -1,35 +1,38 @@
 """How good a risk is: ROC, precision–recall and calibration, each with its 95% interval."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import plotly.graph_objects as go
 from plotly.colors import hex_to_rgb
 
 from drift.style import BLUE, GREY, ORANGE, clipped
-from tee4ehr.analysis.card import Performance, RiskCard
+from tee4ehr.analysis.card import Performance
 from tee4ehr.analysis.evaluation.bootstrap import Curve
 from tee4ehr.analysis.paired_comparison import PairedComparison
 
+Risks = Mapping[str, Performance | None]
+"""By name: the model's, and then what it is compared with."""
 
-def roc_figure(card: RiskCard) -> go.Figure:
+
+def roc_figure(risks: Risks) -> go.Figure:
     figure = _canvas("False alarms (1 − specificity)", "Outcomes found (sensitivity)", (0, 1))
-    for name, colour, each in _risks(card):
+    for name, colour, each in _risks(risks):
         _band(figure, each.roc, name, colour)
     return figure
 
 
-def precision_recall_figure(card: RiskCard) -> go.Figure:
-    rate = card.positives / card.patients
+def precision_recall_figure(risks: Risks, rate: float) -> go.Figure:
     figure = _canvas("Outcomes found (recall)", "Alarms that are right (precision)", (rate, rate))
-    for name, colour, each in _risks(card):
+    for name, colour, each in _risks(risks):
         _band(figure, each.precision_recall, name, colour)
     return figure
 
 
-def calibration_figure(card: RiskCard) -> go.Figure:
+def calibration_figure(risks: Risks) -> go.Figure:
     figure, reach = _canvas("Predicted risk", "Share with the outcome", (0, 1)), 0.0
-    for name, colour, each in _risks(card):
-        curve = each.calibration
+    for name, colour, each in _risks(risks):
+        if (curve := each.calibration) is None:
+            continue
         bars = {
             "array": [high - y for y, high in zip(curve.y, curve.high, strict=True)],
             "arrayminus": [y - low for y, low in zip(curve.y, curve.low, strict=True)],
@@ -96,10 +99,10 @@ def pair_figure(compared: PairedComparison) -> go.Figure:
     )
 
 
-def _risks(card: RiskCard) -> Iterator[tuple[str, str, Performance]]:
-    for name, colour, each in (("Trees", ORANGE, card.trees), ("Model", BLUE, card.model)):
+def _risks(risks: Risks) -> Iterator[tuple[str, str, Performance]]:
+    for (name, each), colour in reversed(list(zip(risks.items(), (BLUE, ORANGE), strict=False))):
         if each:
-            yield name, colour, each
+            yield clipped(name, 24), colour, each
 
 
 def _band(figure: go.Figure, curve: Curve, name: str, colour: str) -> None:
@@ -137,8 +140,8 @@ def _canvas(across: str, up: str, ends: tuple[float, float]) -> go.Figure:
         layout={
             "height": 280,
             "margin": {"l": 0, "r": 16, "t": 30, "b": 0},
-            "xaxis": axis | {"title": {"text": across, "font": {"size": 12}}},
-            "yaxis": axis | {"title": {"text": up, "font": {"size": 12}}},
+            "xaxis": axis | {"automargin": True, "title": {"text": across, "font": {"size": 12}}},
+            "yaxis": axis | {"automargin": True, "title": {"text": up, "font": {"size": 12}}},
             "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "reversed"},
         },
     )

@@ -10,7 +10,8 @@ from drift.errors import InputError
 from drift.options import Frozen
 from drift.progress import Progress, part, silent
 from drift.tables import filter_rows
-from tee4ehr.analysis.embeddings import Embeddings, embeddings, pair_sources, result_key
+from tee4ehr.analysis.embeddings import Embeddings, embeddings, pair_sources, result_key, stored_embeddings
+from tee4ehr.analysis.evaluation.bootstrap import Sample
 from tee4ehr.analysis.neighbors import pattern_similarity
 from tee4ehr.cohort import Cohort
 from tee4ehr.cohort.splits import TRAIN
@@ -29,10 +30,12 @@ class Scores(Frozen):
     positives: int
     too_few: bool = False
     """There are outcomes, but too few for the scores that rest on them."""
+    observed_expected: float | None = None
+    brier: float | None = None
+    calibration_slope: float | None
     auroc: float | None
     auprc: float | None
     f1: float | None
-    calibration_slope: float | None
     baseline_auroc: float | None
     baseline_auprc: float | None
     next_event_auroc: float | None = None
@@ -58,12 +61,30 @@ def evaluate(
         scores = _score(model, cohort, embedded, rows, until)
         (folder / FILE).write_text(scores.model_dump_json(), encoding="utf-8")
 
-    return workspace.derived(_key(model, cohort, where, until), pair_sources(model, cohort), compute, _load)
+    scores = workspace.derived(_key(model, cohort, where, until), pair_sources(model, cohort), compute, _load)
+    if _is_whole(scores):
+        return scores
+    embedded = embeddings(workspace, model, cohort, until, progress)
+    return _completed(scores, cohort, embedded, scored_rows(model, cohort, where, until))
 
 
 def stored_scores(workspace: Workspace, model: Model, cohort: Cohort) -> Scores | None:
     folder = workspace.find("derived", _key(model, cohort, (), None))
-    return _load(folder) if folder else None
+    scores = _load(folder) if folder else None
+    if scores and not _is_whole(scores) and (embedded := stored_embeddings(workspace, model, cohort)):
+        return _completed(scores, cohort, embedded, scored_rows(model, cohort))
+    return scores
+
+
+def _is_whole(scores: Scores) -> bool:
+    """Stored scores may lack the two that follow from the stored risks alone."""
+    return scores.auroc is None or scores.brier is not None
+
+
+def _completed(scores: Scores, cohort: Cohort, embedded: Embeddings, rows: np.ndarray) -> Scores:
+    risk, outcome = embedded.risk[np.searchsorted(embedded.rows, rows)].astype(float), cohort.outcomes[rows]
+    ratio, brier = Sample(outcome, cohort.persons[rows]).errors(risk, [np.ones(len(rows))])
+    return scores.model_copy(update={"observed_expected": ratio.item(), "brier": brier.item()})
 
 
 def recognition_key(model: Model, cohort: Cohort) -> list[str]:
@@ -110,7 +131,7 @@ def _score(
     risk, baseline = embedded.risk[scored], embedded.baseline[scored]
     asked = _even_sample(len(scored))
     neighbor_risk = _neighbor_risk(model, cohort, embedded, scored[asked])
-    return Scores(
+    scores = Scores(
         patients=len(rows),
         positives=int(cohort.outcomes[labelled].sum()),
         too_few=too_few,
@@ -127,6 +148,7 @@ def _score(
         cautions=tuple(model.cautions(cohort)),
         **next_event_scores(model, cohort, rows, until),
     )
+    return scores if _is_whole(scores) else _completed(scores, cohort, embedded, rows)
 
 
 def ten_neighbor_similarity(vectors: np.ndarray, counts: np.ndarray, outcome: np.ndarray) -> float | None:

@@ -1,6 +1,6 @@
 """Scores and curves of a risk, with 95% intervals from resampling people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from tee4ehr.training.minimum_events import enough
 RESAMPLES = 500
 GRID = np.linspace(0, 1, 101)
 BINS, FEWEST_IN_A_BIN = 10, 30
+LEAST_EXPECTED = 1e-9
 
 
 class Interval(Frozen):
@@ -69,6 +70,14 @@ class Sample:
         """The draws of AUROC and of average precision."""
         auprc = [np.diff(recall) @ precision[1:] for _, recall, precision in self._thresholds(risk)]
         return weighted_aurocs(self.outcome, risk, self.weights()), np.array(auprc)
+
+    def errors(
+        self, risk: np.ndarray, weights: Iterable[np.ndarray] | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The draws of observed over expected outcomes, and of the Brier score."""
+        terms = np.array([self.outcome, risk, (self.outcome - risk) ** 2, np.ones(len(risk))], dtype=float)
+        observed, expected, squared, stays = np.array([terms @ each for each in weights or self.weights()]).T
+        return observed / np.maximum(expected, LEAST_EXPECTED), squared / stays
 
     def curves(self, risk: np.ndarray) -> tuple[Curve, Curve]:
         """ROC, and the precision at the first threshold that reaches each recall."""

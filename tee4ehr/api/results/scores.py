@@ -1,15 +1,22 @@
 """How good a model is: its scores, and its card."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from os import PathLike
 from typing import Any
 
 import pandas as pd
 
+from drift.outputs import write_text
 from tee4ehr.analysis.card import RiskCard, SideBySide, description
 from tee4ehr.analysis.evaluation import Scores
 from tee4ehr.analysis.evaluation.bootstrap import Interval
-from tee4ehr.api.results import Drawings, StudyResult
+from tee4ehr.analysis.validation import AtThreshold, Validation, wording
+from tee4ehr.analysis.validation.against import Against
+from tee4ehr.analysis.validation.flow import Stage, flow
+from tee4ehr.analysis.validation.inputs import Input, input_screen
+from tee4ehr.api.results import Drawings, StudyResult, report_path
 from tee4ehr.training.minimum_events import too_few
 
 
@@ -55,7 +62,27 @@ class ModelCard(StudyResult):
     risk: RiskCard | None
     """None where the model gives no risk, or the cohort has no outcome."""
     side_by_side: SideBySide | None
+    validation: Validation | None
+    """None where there are too few outcomes, too."""
+    threshold: float
     TITLE = "Model card"
+
+    @property
+    def against(self) -> Against | None:
+        """The model and the score in use, on the stays that have both."""
+        return self.validation.against if self.validation else None
+
+    @cached_property
+    def at_threshold(self) -> AtThreshold | None:
+        return self.validation.at(self.threshold) if self.validation else None
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        return flow(self.study.model, self.study.cohort)
+
+    @cached_property
+    def input_screen(self) -> list[Input]:
+        return input_screen(self.study.model, self.study.cohort)
 
     @property
     def description(self) -> list[str]:
@@ -68,14 +95,57 @@ class ModelCard(StudyResult):
         if risk is None:
             return [*self.description, *beside]
         scored = f"Scored on {risk.patients:,} stays that it never saw ({risk.positives:,} {label})."
-        return [*self.description, scored, risk.verdict, *beside]
+        against = [self.against.verdict, *self.against.assumed] if self.against else []
+        gaps = wording.gap_sentences(self.at_threshold.groups) if self.at_threshold else []
+        return [*self.description, scored, risk.verdict, *against, *gaps, *beside]
+
+    @property
+    def flow(self) -> pd.DataFrame:
+        """Each criterion, with the stays that are left after it."""
+        return pd.DataFrame(map(vars, self.stages))
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        """How each of the model's inputs was met, and its median here and in training."""
+        return pd.DataFrame(
+            each.model_dump(exclude={"training", "here"})
+            | {
+                "training_median": each.training and each.training.median,
+                "median": each.here and each.here.median,
+            }
+            for each in self.input_screen
+        )
+
+    @property
+    def alerts(self) -> pd.DataFrame:
+        """At the threshold: on all stays, and then the model and the score in use on those that have both."""
+        found = self.at_threshold
+        rows = {"Model": found.decision} if found else {}
+        if found and found.paired:
+            rows |= {"Model, on stays with both": found.paired.model, "Score in use": found.paired.score}
+        return pd.DataFrame(
+            {"risk": name, "threshold": each.threshold, "alerts": each.alerts}
+            | _spreads(dict(each), wording.ALERTS)
+            for name, each in rows.items()
+        )
+
+    @property
+    def groups(self) -> pd.DataFrame:
+        """Every measure by group. `gaps` has those that differ from the rest's by more than chance."""
+        names = wording.ACCURACY | (wording.LEAD if self.against else {}) | wording.ALERTS
+        return pd.DataFrame(
+            each.model_dump(exclude={"measures"}) | _spreads(each.measures, names)
+            for each in (self.at_threshold.groups if self.at_threshold else ())
+        )
 
     @property
     def table(self) -> pd.DataFrame:
         """The model and the boosted trees, with 95% intervals."""
-        both = {"Model": self.risk.model, "Boosted trees": self.risk.trees} if self.risk else {}
-        rows = [{"risk": name} | _areas(each.auroc, each.auprc) for name, each in both.items() if each]
-        return pd.DataFrame(rows)
+        return pd.DataFrame(
+            {"risk": name} | _spreads(dict(each), [*wording.ACCURACY, "auprc"])
+            for name, each in (self.risk.both if self.risk else {}).items()
+            if each
+        )
 
     @property
     def strata(self) -> pd.DataFrame:
@@ -110,8 +180,18 @@ class ModelCard(StudyResult):
             ]
         )
 
+    def report_html(self) -> str:
+        """One page to share. It opens offline, and shows nothing of fewer than five people."""
+        from tee4ehr.figures.report.card import card_html
+
+        return card_html(self.study.model, self.study.cohort, self.risk, self.validation, self.threshold)
+
+    def report(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        write_text(report_path(path, force=force), self.report_html(), force=force)
+
     def to_dict(self) -> dict[str, Any]:
         model, cohort = self.study.model, self.study.cohort
+        found = self.at_threshold.model_dump() if self.at_threshold else {}
         return {
             "model": model.name,
             "cohort": cohort.name,
@@ -124,29 +204,63 @@ class ModelCard(StudyResult):
             ),
             "match": vars(model.match(cohort)),
             "risk": self.risk and self.risk.model_dump(),
+            "risk_source": model.card.risk_source if model.card.has_risk else None,
+            "flow": [vars(each) for each in self.stages],
+            "input_screen": [each.model_dump() for each in self.input_screen],
+            "against": self.against and self.against.model_dump() | {"decision": found["paired"]},
+            "decision": found.get("decision"),
+            "decision_curve": self.validation and self.validation.curve.model_dump(),
+            "groups": found.get("groups", []),
             "side_by_side": self.side_by_side and self.side_by_side.model_dump(),
         }
 
     def _shown_tables(self) -> dict[str, pd.DataFrame]:
-        return {"With 95% intervals": self.table, "By group": self.strata, "Side by side": self.models}
+        found, against = self.at_threshold, self.against
+        return {
+            "The stays": self.flow,
+            "With 95% intervals": self.table,
+            "Against the score in use": pd.DataFrame(
+                wording.performance_rows(against.both if against else {})
+            ),
+            "Alerts": self.alerts,
+            "By group": pd.DataFrame(wording.group_rows(found.groups if found else ())),
+            "Side by side": self.models,
+        }
 
     def _drawings(self) -> Drawings:
         from tee4ehr.figures import card, learning
+        from tee4ehr.figures.validation import decision_figure, inputs_figure
 
         drawings: Drawings = {}
-        if self.risk and self.risk.model:
+        risk, validation, against = self.risk, self.validation, self.against
+        if risk and validation:
             drawings = {
-                "roc": partial(card.roc_figure, self.risk),
-                "precision_recall": partial(card.precision_recall_figure, self.risk),
-                "calibration": partial(card.calibration_figure, self.risk),
+                "roc": partial(card.roc_figure, risk.both),
+                "precision_recall": partial(
+                    card.precision_recall_figure, risk.both, risk.positives / risk.patients
+                ),
+                "calibration": partial(card.calibration_figure, risk.both),
+                "decision": lambda: decision_figure(
+                    validation.curve, self.threshold, against.title if against else ""
+                ),
             }
+        if against and against.gain:
+            drawings["against_roc"] = partial(card.roc_figure, against.both)
+            drawings["against_calibration"] = partial(card.calibration_figure, against.both)
         if self.side_by_side and self.side_by_side.pairs:
             drawings["differences"] = partial(card.pair_figure, self.side_by_side.pairs[0])
-        return drawings | {"loss": partial(learning.loss_curves, self.study.model.card.history)}
+        return drawings | {
+            "loss": partial(learning.loss_curves, self.study.model.card.history),
+            "inputs": lambda: inputs_figure(self.input_screen),
+        }
 
 
 def _areas(auroc: Interval | None, auprc: Interval | None) -> dict[str, Any]:
     return _spread("auroc", auroc) | _spread("auprc", auprc)
+
+
+def _spreads(measures: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {key: value for name in names for key, value in _spread(name, measures.get(name)).items()}
 
 
 def _spread(name: str, interval: Interval | None) -> dict[str, Any]:

@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from drift.text import capitalised, count
+from drift.text import count
 from tee4ehr.analysis import card as cards
 from tee4ehr.analysis.embeddings import Embeddings
-from tee4ehr.analysis.evaluation import Scores, stored_scores
+from tee4ehr.analysis.evaluation import Scores, recognition_key, stored_scores
+from tee4ehr.analysis.validation.wording import performance_rows
 from tee4ehr.analysis.words import words_for
 from tee4ehr.cohort import Cohort
 from tee4ehr.figures.card import calibration_figure, precision_recall_figure, roc_figure
 from tee4ehr.figures.learning import loss_curves, score_curves
-from tee4ehr.training.minimum_events import TOO_FEW
 from tee4ehr.training.models import Model
 from tee4ehr.ui.common.parts import fold
 from tee4ehr.ui.common.results import check_match
@@ -19,18 +19,11 @@ from tee4ehr.ui.common.text import caveat, literal, score
 from tee4ehr.ui.models.scoring import (
     INTERVALS,
     MEASURES,
-    interval_text,
+    NO_TOOLBAR,
     of_whom,
-    plain_table,
     scored_embeddings,
 )
-
-CHARTS = {
-    "roc": ("Does it rank well?", roc_figure),
-    "precision-recall": ("How many alarms are right?", precision_recall_figure),
-    "calibration": ("Are its risks right?", calibration_figure),
-}
-NO_TOOLBAR = {"displayModeBar": False}
+from tee4ehr.ui.models.validation import stays_and_inputs, text_table, validation_parts
 
 
 def model_card(page: Page, model: Model, cohort: Cohort) -> None:
@@ -40,8 +33,10 @@ def model_card(page: Page, model: Model, cohort: Cohort) -> None:
         f"{literal(card.cohort)}. {literal(' '.join(card.caveats))}",
         literal(" ".join(cards.description(model))),
     )
-    if check_match(model, cohort):
-        with page.plain_errors():
+    reads = check_match(model, cohort)
+    with page.plain_errors():
+        stays_and_inputs(model, cohort)
+        if reads:
             _results(page, model, cohort)
     with fold("How it learnt", "learning") as opened:
         if opened:
@@ -56,13 +51,13 @@ def _results(page: Page, model: Model, cohort: Cohort) -> None:
     if embedded is None or scores is None:
         return
     _scores(scores, cohort)
-    if risk := _risk_card(model, cohort, embedded, embedded.key):
-        st.info(literal(risk.verdict), icon=":material/balance:")
+    key = " ".join([embedded.key, *recognition_key(model, cohort)])
+    if risk := _risk_card(model, cohort, embedded, key):
         if risk.model:
             _curves(risk)
-        if risk.strata:
-            with fold("Does it work for everyone?", "groups"):
-                _strata(risk, cohort)
+        st.info(literal(risk.verdict), icon=":material/balance:")
+        if risk.model:
+            validation_parts(model, cohort, embedded, risk, key)
 
 
 def _scores(scores: Scores, cohort: Cohort) -> None:
@@ -80,42 +75,22 @@ def _scores(scores: Scores, cohort: Cohort) -> None:
 
 
 def _curves(risk: cards.RiskCard) -> None:
-    for column, (key, (question, draw)) in zip(st.columns(len(CHARTS)), CHARTS.items(), strict=True):
+    charts = {
+        "calibration": ("Are its risks right?", calibration_figure(risk.both)),
+        "roc": ("Does it rank well?", roc_figure(risk.both)),
+        "precision-recall": (
+            "How many alarms are right?",
+            precision_recall_figure(risk.both, risk.positives / risk.patients),
+        ),
+    }
+    for column, (key, (question, figure)) in zip(st.columns(len(charts)), charts.items(), strict=True):
         with column, st.container(gap="xxsmall"):
             st.markdown(f"**{question}**")
-            st.plotly_chart(draw(risk), key=key, config=NO_TOOLBAR)
-    both = {"The model": risk.model, "Boosted trees": risk.trees}
-    plain_table(
-        [
-            {"Risk from": name, "AUROC": each.auroc.text(), "AUPRC": each.auprc.text()}
-            for name, each in both.items()
-            if each
-        ]
-    )
+            st.plotly_chart(figure, key=key, config=NO_TOOLBAR)
+    text_table(performance_rows(risk.both))
     caveat(
         "With 95% intervals.",
-        f"{INTERVALS} The dotted line is chance in the first two charts, and the ideal in the third.",
-    )
-
-
-def _strata(risk: cards.RiskCard, cohort: Cohort) -> None:
-    outcome = literal(capitalised(cohort.settings.outcome_label))
-    plain_table(
-        [
-            {
-                "Group": literal(f"{row.fact}: {row.level}"),
-                "Stays": f"{row.patients:,}",
-                outcome: f"{row.positives:,} ({row.positives / row.patients:.1%})",
-                "Mean predicted risk": f"{row.mean_risk:.1%}",
-                "AUROC": interval_text(row.auroc, "too few"),
-                "AUPRC": interval_text(row.auprc, "too few"),
-            }
-            for row in risk.strata
-        ]
-    )
-    caveat(
-        "Compare groups by AUROC, and by how near the mean risk is to the rate.",
-        f"AUPRC rises with the outcome's rate. {capitalised(TOO_FEW)}.",
+        f"{INTERVALS} The dotted line is the ideal in the first chart, and chance in the others.",
     )
 
 

@@ -14,6 +14,11 @@ from tee4ehr.ui.common.shell import Page
 from tee4ehr.ui.common.text import literal
 
 MEASURES = {
+    "observed_expected": (
+        "Observed/expected",
+        "Outcomes over the sum of the risks. Below 1 the risks are too high, and above 1 too low.",
+    ),
+    "brier": ("Brier score", "The mean squared gap between risk and outcome. Lower is better."),
     "auroc": (
         "Outcome AUROC",
         "How often a stay with the outcome gets a higher risk than one without. Chance is 0.5.",
@@ -30,6 +35,7 @@ MEASURES = {
         "The outcome AUROC of a vote among the 50 nearest training stays. Chance is 0.5.",
     ),
 }
+NO_TOOLBAR = {"displayModeBar": False}
 INTERVALS = f"Brackets, bands and bars are 95% intervals, from {RESAMPLES} resamples of people."
 
 
