@@ -119,10 +119,8 @@ def description(model: Model, *, exact: bool = True) -> list[str]:
         sentences.append(
             "Its risk comes from a probe, which learnt the outcome without changing the embedding."
         )
-    if card.has_risk and (card.recipe.networks > 1 or card.recipe.tree_weight):
-        trees = " and the boosted trees" if card.recipe.tree_weight else ""
-        networks = f"{card.recipe.networks} networks" if card.recipe.networks > 1 else "the network"
-        sentences.append(f"Its risk blends {networks}{trees}.")
+    if card.has_risk:
+        sentences.append(f"The risk comes from {card.risk_source}.")
     return sentences
 
 
@@ -174,7 +172,9 @@ def verdict_on(card: ModelMetadata, gain: Gain | None) -> str:
         if card.recipe.baseline or card.recipe.tree_weight:
             return "The boosted trees need the model's whole window, which this cohort doesn't give."
         return "No boosted trees were fitted beside this model, so there is nothing to compare it with."
-    blend = "blend" if card.recipe.tree_weight else "network"
+    if card.tree_weight == 1:
+        return "The model's risk comes from the boosted trees, so it ranks the stays as they do."
+    blend = "blend" if card.tree_weight else "network"
     if gain.auroc.low > 0:
         verdict = f"On these stays, the {blend} outperforms the baseline of boosted trees."
     elif gain.auroc.high < 0:

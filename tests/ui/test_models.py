@@ -295,3 +295,17 @@ def test_a_download_leads_to_its_map_without_training(visit, jobs, monkeypatch, 
     app.button(key="open-physionet2012").click().run()
     assert jobs == [PrepareRequest(model="physionet2012", cohort="physionet2012")]
     assert (app.title[0].value, app.session_state["model"]) == ("Patient map", "physionet2012")
+
+
+@pytest.mark.slow
+def test_the_card_follows_the_threshold_the_score_and_the_groups(visit, workspace):
+    app = visit("Models", "demo", "demo", flow="open", inputs="open", groups="open")
+    app.selectbox(key="score").select("age")
+    app.selectbox(key="by").select("unit")
+    app.slider(key="threshold").set_value(12.5).run()
+    card = workspace.study("demo", "demo").card(against="age", threshold=0.125, by="unit")
+    cells = " ".join(table.value.to_csv() for table in app.table).replace("\\", "")
+    found = card.at_threshold
+    assert card.against.verdict in text(app) and app.query_params["threshold"] in ("12.5", ["12.5"])
+    assert found.decision.alerts_per_100.text(".1f") in cells
+    assert found.groups[0].measures["sensitivity"].text(".0%") in cells

@@ -64,6 +64,8 @@ class Estimate:
             low, high = np.clip(wilson(np.float64(value), np.float64(stays)), 0, 1)
         elif self.kind == "ratio" and value:
             low, high = value * np.exp([-margin / value, margin / value])
+        elif self.kind == "ratio":
+            low, high = 0, -np.log(0.025) / self.size  # Poisson's, for a count of none.
         else:
             low, high = value - margin, value + margin
         return Interval(value=value, low=min(low, value), high=max(high, value))

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from drift.options import Frozen
+from drift.prepared.headcount import people_in
 from drift.statistics.budget import ALPHA
 from tee4ehr.analysis.evaluation.bootstrap import Interval, Sample
 from tee4ehr.analysis.paired_comparison import Strata
@@ -45,6 +46,9 @@ class Groups:
         self._people = {
             key: (self._fewest(members), self._fewest(~members)) for key, members in strata.items()
         }
+        self._shown = {
+            key for key, members in strata.items() if people_in(sample.persons[members]) >= 2 * FEWEST
+        }
 
     def at(self, threshold: float) -> list[Group]:
         alerts = self._tested(partial(self._alerts, threshold))
@@ -78,11 +82,11 @@ class Groups:
 
     def _accuracy(self, members: np.ndarray) -> Measures:
         sample, risk = self.sample[members], self.risk[members]
-        found = {
-            "observed_expected": Estimate.quotient(sample.outcome, risk, sample, "ratio"),
-            "brier": Estimate.quotient((sample.outcome - risk) ** 2, np.ones(len(risk)), sample, "ratio"),
-            "auroc": Estimate.auroc(sample, risk),
-        }
+        found = {"observed_expected": Estimate.quotient(sample.outcome, risk, sample, "ratio")}
+        if not sample.enough:
+            return found
+        found["brier"] = Estimate.quotient((sample.outcome - risk) ** 2, np.ones(len(risk)), sample, "ratio")
+        found["auroc"] = Estimate.auroc(sample, risk)
         if self.score is not None and (paired := self.sample[both := members & ~np.isnan(self.score)]).enough:
             found["lead"] = Estimate.auroc(paired, self.risk[both]) - Estimate.auroc(paired, self.score[both])
         return found
@@ -90,17 +94,22 @@ class Groups:
     def _alerts(self, threshold: float, members: np.ndarray) -> Measures:
         sample, alert = self.sample[members], self.risk[members] >= threshold
         found = alert_measures(sample, alert, threshold)
-        return found if len(np.unique(sample.persons[alert])) >= FEWEST else found | {"ppv": None}
+        if not sample.enough:
+            return {"alerts_per_100": found["alerts_per_100"]}
+        return found if people_in(sample.persons[alert]) >= FEWEST else found | {"ppv": None}
 
     def _tested(self, measure: Callable[[np.ndarray], Measures]) -> dict[tuple[str, str], Tested]:
         everyone, tested = measure(np.ones(len(self.risk), dtype=bool)), {}
         for key, members in self.strata.items():
             inside, outside = self._people[key]
-            own = measure(members) if inside >= FEWEST else {}
-            rest, chances = measure(~members) if own and outside >= FEWEST else {}, {}
+            own, chances = measure(members) if key in self._shown else {}, {}
+            # Few outcomes where many were expected are a finding too.
+            expected = min(self.risk[members].sum(), (1 - self.risk[members]).sum())
+            people = min(inside if inside >= FEWEST else int(expected), outside)
+            rest = measure(~members) if own and people >= FEWEST else {}
             for name, ours in own.items():
                 if ours and (theirs := rest.get(name)) and (whole := everyone[name]):
-                    p = max(chance_of_gap(ours, theirs, whole, min(inside, outside)), np.finfo(float).tiny)
+                    p = max(chance_of_gap(ours, theirs, whole, people), np.finfo(float).tiny)
                     chances[name] = float(np.copysign(p, ours.value - theirs.value))
             tested[key] = {name: (value, chances.get(name)) for name, value in intervals(own).items()}
         return tested
@@ -108,4 +117,4 @@ class Groups:
     def _fewest(self, members: np.ndarray) -> int:
         """The people with the outcome, or without it if they are fewer."""
         sample = self.sample[members]
-        return min(len(np.unique(sample.persons[sample.outcome == each])) for each in (0, 1))
+        return min(people_in(sample.persons[sample.outcome == each]) for each in (0, 1))

@@ -140,8 +140,10 @@ def gap_sentences(groups: Sequence[Group]) -> list[str]:
         for each in groups
         if each.gaps
     ]
+    if not groups:
+        return ["No patient column gives sex, age or unit. Choose one to make groups."]
     if not any(each.measures for each in groups):
-        return ["No group has enough outcomes to be judged."]
+        return ["No group is large enough to be judged."]
     return said or ["No gap between these groups exceeds chance, which doesn't show that there is none."]
 
 

@@ -1,4 +1,4 @@
-"""A comparison or a model card as one HTML file to share. It opens offline, and shows nothing of fewer than five people."""
+"""A comparison or a model card as one HTML file to share, which shows nothing of fewer than five people."""
 
 from tee4ehr.figures.report.page import comparison_html
 

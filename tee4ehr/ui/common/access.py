@@ -70,7 +70,7 @@ def guarded(work: Callable[Arguments, None]) -> Callable[Arguments, None]:
     return checked
 
 
-def fragment(run_every: float) -> Decorator:
+def fragment(run_every: float | None = None) -> Decorator:
     return lambda body: st.fragment(guarded(body), run_every=run_every)
 
 

@@ -18,7 +18,7 @@ from tee4ehr.figures.report.card import card_html
 from tee4ehr.figures.validation import decision_figure, inputs_figure
 from tee4ehr.training.minimum_events import TOO_FEW
 from tee4ehr.training.models import Model
-from tee4ehr.ui.common.access import guarded
+from tee4ehr.ui.common.access import fragment
 from tee4ehr.ui.common.parts import fold
 from tee4ehr.ui.common.sharing import download_button, keep, keep_number, show_table
 from tee4ehr.ui.common.text import caveat, literal
@@ -79,8 +79,7 @@ def _show_against(against: Against) -> None:
     )
 
 
-@st.fragment
-@guarded
+@fragment()
 def _alerts(
     model: Model, cohort: Cohort, embedded: Embeddings, risk: RiskCard, key: str, against: str
 ) -> None:
@@ -97,7 +96,10 @@ def _alerts(
         if opened and found.groups:
             text_table(wording.group_rows(found.groups))
             text_table(wording.group_rows(found.groups, alerts=True))
-            caveat(wording.GAPS, f"A dash stands where {TOO_FEW}. Sicker groups get more alerts by design.")
+            caveat(
+                wording.GAPS,
+                f"A dash stands for too few: {TOO_FEW}. Sicker groups get more alerts by design.",
+            )
     with shown:
         title = compared.title if compared else ""
         st.plotly_chart(
