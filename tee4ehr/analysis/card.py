@@ -94,9 +94,10 @@ def description(model: Model, *, exact: bool = True) -> list[str]:
         f"the next event, by the {LOSSES[config.loss] if config.loss else ''} loss": config.loss,
     }
     chosen = f" where {' and '.join(card.where)}" if card.where else ""
+    made = "adapted" if card.adaptation and card.adaptation.method != "retrained" else "trained"
     stays = {role: f"{number:,}" if exact else _roughly(number) for role, number in card.stays.items()}
     sentences = [
-        f"'{model.name}' reads {window} of a record. It was trained on {stays['train']}"
+        f"'{model.name}' reads {window} of a record. It was {made} on {stays['train']}"
         f"{' simulated' if card.simulated else ''} records of '{card.cohort}'{chosen}, with "
         f"{stays['val']} more for validation and {stays['test']} kept for the test.",
         f"It has {_those(parts)}, and learnt to predict {_those(lessons)}.",
@@ -119,7 +120,7 @@ def description(model: Model, *, exact: bool = True) -> list[str]:
         sentences.append(
             "Its risk comes from a probe, which learnt the outcome without changing the embedding."
         )
-    if card.has_risk:
+    if card.has_risk and (card.supervised or card.tree_weight):
         sentences.append(f"The risk comes from {card.risk_source}.")
     return sentences
 

@@ -57,7 +57,7 @@ def card(
 def _stay_lines(found: "ModelCard") -> list[str]:
     from tee4ehr.analysis.validation import wording
 
-    own, inputs = found.study.model.is_own(found.study.cohort), found.input_screen
+    own, inputs = found.study.model.is_native(found.study.cohort), found.input_screen
     return [
         *_table(wording.flow_rows(found.stages)),
         "",
