@@ -29,8 +29,9 @@ from tee4ehr.ui.models.validation import stays_and_inputs, text_table, validatio
 def model_card(page: Page, model: Model, cohort: Cohort) -> None:
     card = model.card
     source = [f"The risk comes from {card.risk_source}."] * card.has_risk
+    learnt = "was adapted on" if card.adaptation else "learnt from"
     caveat(
-        f"**{literal(model.name)}** learnt from {card.stays['train']:,}{' simulated' * card.simulated} records of "
+        f"**{literal(model.name)}** {learnt} {card.stays['train']:,}{' simulated' * card.simulated} records of "
         f"{literal(card.cohort)}. {literal(' '.join([*card.caveats, *source]))}",
         literal(" ".join(cards.description(model))),
     )
