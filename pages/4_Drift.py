@@ -4,14 +4,17 @@ from tee4ehr.ui.common.shell import start_page
 from tee4ehr.ui.drift import data_picker, findings, method_tabs, settings_form, timeline, watch
 
 page = start_page("Drift", mark=data_picker.shows_cohort())
-if watch.chosen(page):
-    watch.history(page)
-    st.stop()
-model = data_picker.monitored_model(page)
+watching = watch.chosen(page)
+model = None if watching else data_picker.monitored_model(page)
 
 with (toolbar := st.container(horizontal=True, vertical_alignment="center")):
-    data = data_picker.chosen_data(page, model)
+    watch.switch(page)
+    data = None if watching else data_picker.chosen_data(page, model)
     options = settings_form.chosen_options(data) if data else None
+
+if watching:
+    watch.history(page)
+    st.stop()
 
 if data is None:
     data_picker.what_is_missing(page)

@@ -148,10 +148,11 @@ class WatchRequest(Work):
     kind: Literal["watch"] = "watch"
     model: str
     cohort: str
+    baseline: str | None = None
     whole = False  # It is one step, on the file where it lies.
 
     def answer(self, workspace: Workspace, progress: Progress) -> None:
-        workspace.study(self.model, self.cohort).watch(progress=progress)
+        workspace.study(self.model, self.cohort).watch(baseline=self.baseline, progress=progress)
 
 
 Request = (

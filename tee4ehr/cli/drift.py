@@ -169,7 +169,9 @@ def monitor(
             for name, given in (("by", by), ("order", order), ("report", report)):
                 if given is not None:
                     raise InputError(Option(name), " doesn't go with ", Option("watch"), ".")
-            study = open_study(model, cohort)
+            workspace = tee4ehr.open()
+            # `open_study` would refuse a feed that is broken badly enough, and that is a finding here.
+            study = tee4ehr.Study(workspace, workspace.model(model), workspace.cohort(cohort))
             watched = study.watch(period, baseline=baseline, restart=restart, progress=progress)
             told = watched.to_dict()
         lines = [*simulated_note(study.cohort), *told["cautions"], *told["summary"]]

@@ -67,6 +67,14 @@ def watch(*words, cohort="ward"):
     return told
 
 
+def page():
+    app = AppTest.from_file(app_folder() / "app.py", default_timeout=60).switch_page(PAGES["Drift"][0])
+    app.query_params.update(cohort="ward", model="model", drift="watch")
+    app.run()
+    assert not app.exception
+    return app
+
+
 def feed(told):
     return {each["subject"]: (each["kind"], each["status"]) for each in told["findings"] if each["subject"]}
 
@@ -91,6 +99,7 @@ def test_a_watch_tells_each_fault_once_and_then_its_end(tmp_path, home, command,
         command("import", *month(tmp_path, number, **how), "--append", "ward")
         return watch()
 
+    assert page().button(key="watch-start").label == "Start watching"
     first = watch()
     assert (first["action"], first["looks"], first["baseline"]["first"]) == ("nothing", [], "2024-01")
     assert append(3)["findings"] == []
@@ -111,10 +120,7 @@ def test_a_watch_tells_each_fault_once_and_then_its_end(tmp_path, home, command,
     assert [each["id"] for each in again["findings"]] == [each["id"] for each in broken["findings"]]
     assert again["looks"] == broken["looks"]
 
-    app = AppTest.from_file(app_folder() / "app.py", default_timeout=60).switch_page(PAGES["Drift"][0])
-    app.query_params.update(cohort="ward", model="model", view="watch")
-    app.run()
-    assert not app.exception
+    app = page()
     assert len(app.get("plotly_chart")) == 1
     assert "Fix the feed" in app.warning[0].value
 
@@ -152,5 +158,11 @@ def test_without_dates_each_append_is_a_look(tmp_path, home, command):
     told = watch(cohort="plain")
     assert (told["baseline"]["stays"], [each["label"] for each in told["looks"]]) == (150, ["Append 1"])
     assert (told["action"], list(feed(told))) == ("fix the feed", ["Creatinine"])
+
+    def all_in_other_units(rows):
+        return rows.assign(value=rows["value"] * 1000, unit="")
+
+    command("import", *month(tmp_path, 9, 300, dated=False, change=all_in_other_units), "--append", "plain")
+    assert set(feed(watch(cohort="plain"))) == set(LABS)
     command("delete", "cohort", "plain", "--yes")
     assert not list((home / "watches").iterdir())

@@ -191,7 +191,7 @@ def _look(model: Model, cohort: Cohort, watch: Watch, progress: Progress) -> Wat
             Batch(number, calendar.label(number), taken, calendar.complete(number), _content(taken, read))
         )
     memory = watcher.run(watch.memory, batches, [each for each in inputs if each.key not in read])
-    changes = {
+    changes: dict[str, object] = {
         "deliveries": deliveries,
         "records": _records(cohort),
         "memory": _with_successors(memory, cohort, watch.read),

@@ -29,7 +29,7 @@ def title(finding: Finding) -> str:
 def sentence(finding: Finding) -> str:
     _, measure, pattern = WORDS[finding.id if finding.kind == "calibration" else finding.kind]
     if finding.status == "resolved":
-        return f"No longer so: {title(finding)}."
+        return f"{title(finding)}. That began with {finding.since}, and is over."
     text = f"{title(finding)}, since {finding.since}."
     if finding.before is not None and finding.after is not None:
         text += f" {measure}: {finding.after:{pattern}}, against {finding.before:{pattern}} in the baseline."
@@ -65,7 +65,8 @@ def baseline_sentence(baseline: Baseline) -> str:
 
 def limits(watch: Watch) -> list[str]:
     """What the watch can't see, or not yet."""
-    looks, lines = watch.memory.looks, []
+    looks = watch.memory.looks
+    lines: list[str] = []
     if not looks:
         return lines
     if watch.baseline.risk is None or looks[-1].risk is None:

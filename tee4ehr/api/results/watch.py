@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from drift.errors import InputError
 from tee4ehr.analysis.cautions import report_cautions
 from tee4ehr.analysis.watching import sentences
 from tee4ehr.analysis.watching.records import Action, Baseline, Finding, Look
@@ -23,7 +24,10 @@ class WatchResult(StudyResult):
     @property
     def cautions(self) -> list[str]:
         """As in a report, since a script's output is passed on."""
-        return list(report_cautions(self.study.model, self.study.cohort))
+        try:
+            return list(report_cautions(self.study.model, self.study.cohort))
+        except InputError:
+            return ["The model can read too little of this cohort to give a risk."]
 
     @property
     def findings(self) -> list[Finding]:
