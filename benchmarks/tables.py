@@ -76,6 +76,17 @@ def trees(prefix: str, title: str = "Boosted trees") -> list[str]:
     return row(title, prefix, ["baseline_auroc", "baseline_auprc"])
 
 
+def against_trees() -> str:
+    rows = []
+    for cohort in ("p12", "p19-published", "p19-landmark"):
+        found = runs(f"{cohort}/default")
+        chosen = [sum(run["tree_weight"] == weight for run in found) for weight in (0, 0.5, 1)]
+        gains = [run["auroc"] - run["baseline_auroc"] for run in found]
+        cells = (f"{gain:+.3f}".replace("-", "−") for gain in (np.mean(gains), min(gains)))
+        rows.append([f"`{cohort}`", *map(str, chosen), *cells])
+    return table(["Data", "Network", "Blend", "Trees", "AUROC over the trees'", "In the worst split"], rows)
+
+
 def supervised(cohort: str, start: int) -> str:
     rows = (
         [
@@ -141,6 +152,7 @@ def tables() -> dict[str, str]:
             [
                 row("`default`", "p12/default", NEIGHBORS),
                 row("`default` without the density term", "p12/no-density", NEIGHBORS),
+                row("`portable`", "p12/portable", NEIGHBORS),
                 row("`best`", "p12/best", NEIGHBORS),
                 row("`paper`", "p12/paper", NEIGHBORS),
                 trees("p12/default"),
@@ -151,9 +163,10 @@ def tables() -> dict[str, str]:
             ["Model", *(f"{score}, hour {hour}" for score in ("Slope", "AUROC") for hour in (12, 24, 48))],
             (
                 [f"`{name}`", *(cell(f"p12/{name}", score) for score in by_hour)]
-                for name in ("default", "best")
+                for name in ("default", "portable", "best")
             ),
         ),
+        "risk": against_trees(),
         "p19-published": headline(
             [
                 row("`default`", "p19-published/default", NEIGHBORS),
