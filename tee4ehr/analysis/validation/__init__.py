@@ -69,8 +69,10 @@ class Validation:
 
     @cached_property
     def against(self) -> Against | None:
+        if self.score is None:
+            return None
         both = self.both
-        return self.score and Against.of(self.score, self.sample[both], self.risk[both], self.theirs[both])
+        return Against.of(self.score, self.sample[both], self.risk[both], self.theirs[both])
 
     @cached_property
     def curve(self) -> DecisionCurve:

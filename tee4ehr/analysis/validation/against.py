@@ -1,5 +1,7 @@
 """The model against the score in use, on the stays that have both."""
 
+from typing import Any
+
 import numpy as np
 
 from drift.options import Frozen
@@ -30,7 +32,7 @@ class Against(Frozen):
 
     @classmethod
     def of(cls, score: ScoreInUse, sample: Sample, risk: np.ndarray, theirs: np.ndarray) -> "Against":
-        facts = {
+        facts: dict[str, Any] = {
             "column": score.name,
             "title": score.title,
             "probability": score.probability,

@@ -21,7 +21,7 @@ class Decision(Frozen):
     @classmethod
     def of(cls, sample: Sample, alert: np.ndarray, threshold: float) -> "Decision":
         found = intervals(alert_measures(sample, alert, threshold))
-        return cls(threshold=threshold, alerts=int(alert.sum()), **found)
+        return cls.model_validate({"threshold": threshold, "alerts": int(alert.sum()), **found})
 
 
 class DecisionCurve(Frozen):

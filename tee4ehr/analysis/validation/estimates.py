@@ -61,7 +61,7 @@ class Estimate:
         margin = Z * np.sqrt(variance)
         if self.kind == "share":
             stays = value * (1 - value) / variance if variance > 1e-15 else self.size
-            low, high = np.clip(wilson(np.float64(value), np.float64(stays)), 0, 1)
+            low, high = np.clip(wilson(np.array(value), np.array(stays)), 0, 1)
         elif self.kind == "ratio" and value:
             low, high = value * np.exp([-margin / value, margin / value])
         elif self.kind == "ratio":
@@ -80,7 +80,7 @@ def chance_of_gap(group: Estimate, rest: Estimate, everyone: Estimate, people: i
 
     persons = np.concatenate([group.persons, rest.persons])
     own = np.sum(np.bincount(persons, np.concatenate([group.influence, -rest.influence])) ** 2)
-    variance = max(own, everyone.variance * everyone.size * (1 / group.size + 1 / rest.size))
+    variance = max(float(own), everyone.variance * everyone.size * (1 / group.size + 1 / rest.size))
     if variance < 1e-15:
         return 1.0
     return float(2 * stdtr(people - 1, -abs(group.value - rest.value) / np.sqrt(variance)))

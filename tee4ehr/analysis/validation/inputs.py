@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -89,7 +90,7 @@ def _variables(model: Model, cohort: Cohort, rows: np.ndarray) -> Iterator[Input
         zip(inputs.variables, inputs.units, inputs.scales, strict=True)
     ):
         learnt = Variable(name=name, unit=unit, matched=inputs.concepts.get(name)).match(scale.quantiles)
-        known = {
+        known: dict[str, Any] = {
             "name": name,
             "unit": unit or (learnt and learnt.unit) or "",
             "concept": learnt.concept.title if learnt else "",
@@ -104,7 +105,9 @@ def _variables(model: Model, cohort: Cohort, rows: np.ndarray) -> Iterator[Input
             variables[index].match(given[at][~np.isnan(given[at])])
             for index, at in zip(own, each, strict=True)
         ]
-        units = (variables[at].unit or (match and match.unit) for at, match in zip(own, met, strict=True))
+        units = (
+            variables[at].unit or (match.unit if match else "") for at, match in zip(own, met, strict=True)
+        )
         yield Input(
             state=unread.get(variables[own[0]].name, CONVERTED if converted else READ),
             source=", ".join(variables[index].name for index in own),
@@ -143,7 +146,7 @@ def _columns(model: Model, cohort: Cohort, rows: np.ndarray) -> Iterator[Input]:
         )
 
 
-def _having(having: np.ndarray, persons: np.ndarray) -> dict[str, float]:
+def _having(having: np.ndarray, persons: np.ndarray) -> dict[str, Any]:
     return {
         "share": float(having.sum() / max(len(having), 1)),
         "people": len(np.unique(persons[having])),

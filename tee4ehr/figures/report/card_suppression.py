@@ -182,7 +182,7 @@ def _cuts(ledger: Ledger, risk: np.ndarray, cuts: list[float]) -> list[float]:
 
 
 def _banded(performance: Performance, sample: Sample, risk: np.ndarray, cuts: list[float]) -> Performance:
-    def curve(x: Sequence[float], among: Sequence[tuple[np.ndarray, np.ndarray]]) -> Curve:
+    def curve(x: list[float], among: Sequence[tuple[np.ndarray, np.ndarray]]) -> Curve:
         shares = [Estimate.quotient(those & whole, whole, sample, "share") for those, whole in among]
         ends = [each.interval for each in shares if each]
         return Curve(
