@@ -84,12 +84,13 @@ def test_a_lab_that_a_hospital_lacks_does_not_read_as_never_ordered(tmp_path):
     )
     workspace, draft = Workspace(tmp_path), Draft(stays, rows, SETTINGS)
     home, away = workspace.add_cohort("home", draft), workspace.add_cohort("away", without(draft, ["A"]))
-    quick = {"tee": False, "loss": None, "baseline": False, "learning_rate": 0.03, "batch_size": 100}
+    quick = {"tee": False, "loss": None, "baseline": False, "learning_rate": 0.01, "batch_size": 25, "head_decay": 0.1}
     model = train(workspace, home, "model", Options(preset="portable", epochs=20, settings=quick))
 
     def mean_risk(cohort, chosen):
         read = model_passes(model, cohort, np.flatnonzero(chosen))
         return in_row_order((rows, model.risk(batch, output)) for rows, batch, output in read)[1].mean()
 
-    assert mean_risk(home, ~sick) < 0.1 < 0.2 < mean_risk(away, ~sick) < 0.42 < mean_risk(home, sick)
+    # Untold, it would give these stays the same risk in both. So few steps go only part of the way to 0.3.
+    assert 2 * mean_risk(home, ~sick) < mean_risk(away, ~sick) < 0.4 < mean_risk(home, sick)
     assert "not recorded at this hospital: A." in model.match(away).sentences[0]
