@@ -84,7 +84,14 @@ def test_a_lab_that_a_hospital_lacks_does_not_read_as_never_ordered(tmp_path):
     )
     workspace, draft = Workspace(tmp_path), Draft(stays, rows, SETTINGS)
     home, away = workspace.add_cohort("home", draft), workspace.add_cohort("away", without(draft, ["A"]))
-    quick = {"tee": False, "loss": None, "baseline": False, "learning_rate": 0.01, "batch_size": 25, "head_decay": 0.1}
+    quick = {
+        "tee": False,
+        "loss": None,
+        "baseline": False,
+        "learning_rate": 0.01,
+        "batch_size": 25,
+        "head_decay": 0.1,
+    }
     model = train(workspace, home, "model", Options(preset="portable", epochs=20, settings=quick))
 
     def mean_risk(cohort, chosen):
