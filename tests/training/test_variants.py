@@ -81,8 +81,8 @@ def test_a_transferred_tee_stays_as_it_was_pretrained(workspace, cohort):
 @pytest.mark.slow
 def test_best_blends_the_risk_and_keeps_the_first_networks_embedding(workspace, cohort):
     one, best = (
-        embeddings(workspace, train(workspace, cohort, preset, Options(preset=preset, epochs=2)), cohort)
-        for preset in ("default", "best")
+        embeddings(workspace, train(workspace, cohort, options.preset, options), cohort)
+        for options in (Options(epochs=2, settings={"tree_weight": 0}), Options(preset="best", epochs=2))
     )
     np.testing.assert_array_equal(one.vectors, best.vectors)
     np.testing.assert_array_equal(one.baseline, best.baseline)
