@@ -17,12 +17,15 @@ def shows(page, *, hour, neighbors, filtered):
     expect(main.get_by_text(f"there at hour {hour}")).to_be_visible()
     expect(main.get_by_role("heading", name=f"of {neighbors} similar stays")).to_be_visible()
     expect(main.get_by_text("filter_alt")).to_have_count(int(filtered))
+    expect(page.get_by_label("Type the hour")).to_have_count(1)  # The last view's may linger during a run.
     expect(page.get_by_label("Type the hour")).to_have_value(str(hour))
     expect(page.get_by_role("slider", name="As of hour")).to_have_attribute("aria-valuetext", str(hour))
 
 
 def test_each_action_is_one_step_that_back_forward_and_reload_restore(page, serve, settle):
     def at(step):
+        expect(page.get_by_text(f"there at hour {views[step]['hour']}").first).to_be_visible()
+        settle(page)
         shows(page, **views[step])
         settle(page)
         assert page.url == addresses.setdefault(step, page.url)
