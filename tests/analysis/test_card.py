@@ -78,7 +78,7 @@ def test_groups_are_found_by_name_or_label(tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("ours", "theirs", "verdict"),
-    [(3, 0, "network outperforms"), (0, 3, "trees outperforms"), (1, 1, "neither the network")],
+    [(3, 0, "blend outperforms"), (0, 3, "trees outperforms"), (1, 1, "neither the blend")],
 )
 def test_the_verdict_follows_a_planted_gap(trained, ours, theirs, verdict):
     _, cohort, (model, _), (embedded, _) = trained
