@@ -24,8 +24,10 @@ def report_cautions(model: Model, cohort: Cohort) -> tuple[str, ...]:
         "Some patient columns are on another scale than the model learnt, and taken as blank.": aligned.far_columns,
         "Some patient columns have levels that the model doesn't know.": aligned.unknown_levels,
         "It is not sure which of these stays the model learnt from, so its scores may mislead.": found.cautions,
-        "The model's risk is for another outcome than this cohort's.": card.has_risk
-        and (other_label or found.other_outcome),
+        "The model's risk is for another outcome than this cohort's.": card.has_risk and found.other_outcome,
+        "The model's outcome has another name than this cohort's. Its risks hold only if the two are the same.": (
+            card.has_risk and other_label and not found.other_outcome
+        ),
     }
     inherited = (line for line in card.cautions if line not in cohort.cautions)
     lines = [

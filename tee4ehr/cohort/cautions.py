@@ -1,4 +1,4 @@
-"""The fixed words of each kind of caution that a cohort can carry. Around them it may quote variables and counts."""
+"""The fixed words of each kind of caution. Around them it may quote variables and counts."""
 
 BY_THE_DAY = "Admissions are known only to the day, so hours count from that day's midnight."
 NO_WINDOW = (
@@ -8,8 +8,10 @@ IMPOSSIBLE_VALUES = "are impossible, and were left out."
 TAKEN_TO_HAVE_ENDED = "They are taken to have ended, so models leave out the least tested stays."
 LAST_ROW_AS_END = "so the outcome takes their last row for it."
 SHORT_FOLLOW_UP = "have an outcome only if they came back already"
+OTHER_OUTCOME = "It was adapted from a model whose outcome has another name:"
 
 IN_GENERAL = {
+    OTHER_OUTCOME: f"{OTHER_OUTCOME} check that the two are the same.",
     BY_THE_DAY: BY_THE_DAY,
     NO_WINDOW: NO_WINDOW,
     IMPOSSIBLE_VALUES: f"Many values of some variables {IMPOSSIBLE_VALUES}",

@@ -67,11 +67,12 @@ def risks(workspace, model, cohort):
 
 @pytest.mark.slow
 def test_an_unchanged_hospital_keeps_the_model_under_its_own_names(workspace, command):
-    workspace.add_cohort("local", hospital(1, 400, names=("lactic acid", "Na", "K")))
+    workspace.add_cohort("local", hospital(1, 400, names=("lactic acid", "Na", "K"), outcome_label="expired"))
     found = command("adapt", "parent", "local", "--name", "new", "--test", "site=South")
     assert (found["method"], found["parent"]) == ("none", "parent")
     assert found["held_out"]["stays"] == (workspace.cohort("local").patients["site"] == "South").sum()
     assert np.array_equal(risks(workspace, "new", "local"), risks(workspace, "parent", "local"))
+    assert "whose outcome has another name" in workspace.model("new").card.cautions[-1]
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import tee4ehr
 from tee4ehr.cohort import Draft, Variable
 from tee4ehr.training.inputs import Inputs
 from tee4ehr.training.inputs.degrading import Degrader, Hospitals
@@ -101,3 +102,18 @@ def test_a_lab_that_a_hospital_lacks_does_not_read_as_never_ordered(tmp_path):
     # Untold, it would give these stays the same risk in both. So few steps go only part of the way to 0.3.
     assert 2 * mean_risk(home, ~sick) < mean_risk(away, ~sick) < 0.4 < mean_risk(home, sick)
     assert "not recorded at this hospital: A." in model.match(away).sentences[0]
+
+
+def test_the_shipped_model_takes_a_cohort_with_half_its_labs_and_no_vitals(home):
+    labs = {"Creatinine": 1, "BUN": 20, "Na": 139, "K": 4, "HCO3": 24, "Glucose": 120, "Mg": 2, "HCT": 32}
+    labs |= {"WBC": 10, "Platelets": 200, "Lactate": 2, "Albumin": 3, "Bilirubin": 1}
+    rng = np.random.default_rng(0)
+    rows = [
+        (stay, hour, name, usual * rng.uniform(0.95, 1.05))
+        for stay in range(30)
+        for hour in (1, 30)
+        for name, usual in labs.items()
+    ]
+    table = pd.DataFrame(rows, columns=["patient_id", "hour", "variable", "value"])
+    opened = tee4ehr.open()
+    assert len(opened.study("physionet2012", opened.import_data(table, "labs")).embeddings()) == 30

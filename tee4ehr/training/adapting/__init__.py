@@ -6,6 +6,7 @@ from typing import Any
 from drift.errors import InputError
 from drift.progress import Progress, part, silent
 from tee4ehr.cohort import Cohort
+from tee4ehr.cohort.cautions import OTHER_OUTCOME
 from tee4ehr.cohort.splits import ROLES, UNUSED
 from tee4ehr.training.adapting.comparison import Comparison, cross_validate, saying
 from tee4ehr.training.adapting.methods import FINE_TUNING, Methods
@@ -69,7 +70,10 @@ def adapt(
             candidates=candidates,
             held_out=_held_out(methods, card, risk, method),
         )
-    card = card.model_copy(update=_origin(parent, cohort, local, options, card) | {"adaptation": adaptation})
+    origin = _origin(parent, cohort, local, options, card)
+    if method != "retrained" and parent.card.outcome_label != cohort.settings.outcome_label:
+        origin["cautions"] += (f"{OTHER_OUTCOME} '{parent.card.outcome_label}'.",)
+    card = card.model_copy(update=origin | {"adaptation": adaptation})
     roster = roster_of(cohort, local.roles)
     save_model(workspace, name, card, risk, roster, force=force, ancestors=[parent, *parent.ancestors])
     return load_model(workspace, name)

@@ -15,7 +15,7 @@ from tee4ehr.training.inputs.samples import Sample, measured_alike, sample_of
 from tee4ehr.training.inputs.spellings import column_like, level_like, title_key, unit_in
 
 LEAST_SHARE = 0.5
-"""Of a model's variables, and of its events, that a cohort must have."""
+"""Of a model's variables, and of its events, that a cohort must have. One that travels needs only the events."""
 MANY_UNKNOWN = 0.1
 """The share of stays from which levels that the model doesn't know are pointed out."""
 MOST_LEVELS = 200
@@ -50,7 +50,9 @@ class Match:
             new=[name for name in unread if name not in left_out],
             other_unit=aligned.other_unit,
             missing_columns=[static.name for static in inputs.statics if static.name not in aligned.columns],
-            share=min(len(found) / len(inputs.variables), marks),
+            share=marks
+            if inputs.reads_lacking and inputs.marks
+            else min(len(found) / len(inputs.variables), marks),
             renamed=aligned.renamed,
             converted=aligned.converted,
             far=[*aligned.far, *aligned.far_columns],

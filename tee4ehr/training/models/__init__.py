@@ -298,7 +298,8 @@ class Model(Displayed):
             raise InputError(
                 f"The cohort '{cohort.name}' has only {match.share:.0%} of the variables that the model "
                 f"'{self.name}' reads, by name or concept, and needs {LEAST_SHARE:.0%}. "
-                + " ".join([*match.sentences[:1], *self.alignment(cohort).cautions])
+                + " ".join([*match.sentences[:2], *self.alignment(cohort).cautions])
+                + " An import can be told the concept of a variable that it didn't recognise."
             )
         return match
 
