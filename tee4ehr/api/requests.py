@@ -81,6 +81,7 @@ class AdaptRequest(Work):
     model: str
     cohort: str
     name: str
+    where: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
 
     @property
@@ -89,7 +90,7 @@ class AdaptRequest(Work):
 
     def answer(self, workspace: Workspace, progress: Progress) -> str:
         parent = workspace.study(self.model, self.cohort)
-        adapted = parent.adapt(self.name, test=self.test, progress=part(progress, 0, 0.7))
+        adapted = parent.adapt(self.name, where=self.where, test=self.test, progress=part(progress, 0, 0.7))
         return _prepared(adapted.study, part(progress, 0.7, 1))
 
 

@@ -138,7 +138,8 @@ def test_a_watch_tells_each_fault_once_and_then_its_end(tmp_path, home, command,
     mended = append(6)
     assert (mended["action"], mended["baseline"]) == ("nothing", first["baseline"])
     assert [each["label"] for each in mended["looks"]] == ["2024-03", "2024-04", "2024-05", "2024-06"]
-    assert [each["judged"] for each in mended["looks"]] == [True, False, False, True]
+    assert not any({"risks", "alerts"} & set(each["findings"]) for each in mended["looks"])
+    assert all(each["judged"] for each in mended["looks"])
     assert watch()["findings"] == []
 
     assert "--restart" in refusal("monitor", "model", "ward", "--watch", "--period", "year")

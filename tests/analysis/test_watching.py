@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from tee4ehr.analysis.watching import budget
+from tee4ehr.analysis.watching import budget, sentences
 from tee4ehr.analysis.watching.calendar import Calendar
-from tee4ehr.analysis.watching.looking import Batch, Watcher
-from tee4ehr.analysis.watching.records import Memory, action_for
+from tee4ehr.analysis.watching.looking import Batch, Watcher, news
+from tee4ehr.analysis.watching.records import Baseline, Memory, Plan, action_for
 from tee4ehr.analysis.watching.stays import Input, StayArrays
 
 LAB = Input("Lab")
@@ -73,6 +73,53 @@ def test_a_broken_feed_explains_the_risks_and_keeps_its_outcomes_out(watcher):
     assert verdict(broken) == ("fix the feed", ["unread", "risks", "alerts"])
     assert broken.open[1].explained_by == ("feed:variable:Lab",)
     assert verdict(run(watcher, month, stays(2), memory=broken)) == ("nothing", [])
+
+
+def lost(month):
+    return replace(month, rows=0 * month.rows, values=0 * month.rows, value=np.nan * month.value)
+
+
+def reason(memory, period=None):
+    return sentences.advice(SimpleNamespace(memory=memory, plan=Plan(period=period, parts=1)))[1]
+
+
+def test_a_fault_that_comes_and_goes_within_a_run_is_new_once(watcher):
+    months = lost(stays(1)), stays(2)
+    first = run(watcher, *months)
+    assert [(each.kind, each.status) for each in news(Memory(), first)] == [("missing", "new")]
+    assert verdict(first) == ("nothing", [])
+    assert "Lab is missing for every stay (0)" in reason(first)
+    later = run(watcher, *months, stays(3), memory=first)
+    assert (news(first, later), reason(later)) == ([], "No finding is open.")
+
+
+def test_a_lasting_fault_that_leaves_the_risks_alone_hides_no_outcomes(watcher):
+    months = [lost(stays(1))]
+    first = run(watcher, *months)
+    months += [lost(stays(seed, odds=3)) for seed in (2, 3)]
+    later = run(watcher, *months, memory=first)
+    assert [(each.kind, each.status) for each in later.open] == [
+        ("missing", "ongoing"),
+        ("calibration", "new"),
+    ]
+    assert verdict(run(watcher, *months, stays(4), memory=later)) == ("nothing", [])
+
+
+def test_the_reason_names_the_stays_to_adapt_on(watcher):
+    months = stays(1), stays(2, odds=3), lost(stays(3, sicker=-1)), stays(4, odds=3)
+    memory = watcher.run(Memory(), [Batch(at, f"2024Q{at + 1}", each) for at, each in enumerate(months)])
+    assert "since 2024Q2 (admitted=2024-04..), without 2024Q3," in reason(memory, "quarter")
+
+
+def test_the_reason_vouches_for_the_ranking_only_if_it_was_tested(watcher):
+    assert "nor the ranking shows a fault" in reason(run(watcher, stays(1, odds=3)))
+    assert "too few outcomes to test the ranking" in reason(run(watcher, stays(1, odds=0.03)))
+
+
+def test_the_baseline_states_its_own_calibration_and_the_threshold():
+    text = sentences.baseline_sentence(Baseline(stays=700, observed_expected=1.28, threshold=0.32))
+    assert "expected is 1.28" in text
+    assert "32.0% or more" in text
 
 
 def test_outcomes_tell_sicker_patients_from_a_wrong_model(watcher):

@@ -46,14 +46,16 @@ class Watcher:
         looks = {each.number: each for each in memory.looks}
         latest = max(looks, default=None)
         judged = max((each.number for each in memory.looks if each.judged), default=None)
-        ready: list[outcomes.Known] = []
+        ready: list[tuple[set[str], outcomes.Known]] = []
+        raised: set[str] = set()
+        ranked = memory.ranked
         for batch in batches:
             look, known = looks.get(batch.number), outcomes.known(batch.stays, self.blanks)
             current = latest is None or batch.number >= latest
             if look is None or look.content != batch.content:
                 tested = self._without_outcomes(batch, _open(findings), unread if current else ())
                 if current:
-                    _note(findings, tested, batch.label)
+                    raised |= _note(findings, tested, batch.label)
                 shown = _open(findings) if current else look.findings if look else ()
                 look = Look(
                     number=batch.number,
@@ -62,14 +64,18 @@ class Watcher:
                     complete=batch.complete,
                     content=batch.content,
                     judged=bool(look and look.judged),
-                    broken=any(each.kind in BROKEN for each in tested.values() if each),
+                    broken=_spoilt(tested),
                     findings=shown,
                 )
             if self.reference and known and batch.complete and not look.broken:
-                ready.append(known)
+                faults = {key for key in look.findings if findings[key].kind in BROKEN}
+                ready.append((faults, known))
                 if not look.judged and (judged is None or batch.number > judged):
-                    tested = outcomes.outcome_changes(self.reference, ready, _open(findings))
-                    _note(findings, tested, batch.label)
+                    # What a fault did to the risks is not held against the model once it is mended.
+                    pooled = [stays for had, stays in ready if had <= faults]
+                    tested = outcomes.outcome_changes(self.reference, pooled, _open(findings))
+                    raised |= _note(findings, tested, batch.label)
+                    ranked = "ranking" in tested
                     holding = [key for key, change in tested.items() if change]
                     others = [key for key in look.findings if key not in tested]
                     look = look.model_copy(update={"findings": (*others, *holding)})
@@ -77,7 +83,11 @@ class Watcher:
             if look is not looks.get(batch.number) or known or batch.complete != look.complete:
                 scores = self._scores(batch.stays, known).model_dump()
                 looks[batch.number] = look.model_copy(update=scores | {"complete": batch.complete})
-        return Memory(looks=tuple(looks[number] for number in sorted(looks)), findings=_told(findings, said))
+        return Memory(
+            looks=tuple(looks[number] for number in sorted(looks)),
+            findings=_told(findings, said, raised),
+            ranked=ranked,
+        )
 
     def _without_outcomes(self, batch: Batch, still: Sequence[str], unread: Sequence[Input]) -> budget.Tested:
         new = Side.of(batch.stays)
@@ -97,11 +107,28 @@ class Watcher:
         )
 
 
+def news(before: Memory, after: Memory) -> list[Finding]:
+    """What a run tells: the open findings, those that it resolved, and as new those that came and went in it."""
+    said = {each.id for each in before.open}
+    return [
+        each.model_copy(update={"status": "new"}) if each.fleeting else each
+        for each in after.findings
+        if each.status != "resolved" or each.fleeting or each.id in said
+    ]
+
+
 def _open(findings: dict[str, Finding]) -> tuple[str, ...]:
     return tuple(key for key, each in findings.items() if each.status != "resolved")
 
 
-def _note(findings: dict[str, Finding], tested: budget.Tested, label: str) -> None:
+def _spoilt(tested: budget.Tested) -> bool:
+    """Whether the feed has a fault, unless the risks and alerts were tested and held."""
+    moved = any(key not in tested or tested[key] for key in ("risks", "alerts"))
+    return moved and any(each.kind in BROKEN for each in tested.values() if each)
+
+
+def _note(findings: dict[str, Finding], tested: budget.Tested, label: str) -> set[str]:
+    """Returns the ids of those that hold."""
     for key, change in tested.items():
         old = findings.get(key)
         if change:
@@ -109,18 +136,19 @@ def _note(findings: dict[str, Finding], tested: budget.Tested, label: str) -> No
             findings[key] = Finding(**change.model_dump(), status="new", since=since)
         elif old:
             findings[key] = old.model_copy(update={"status": "resolved"})
+    return {key for key, change in tested.items() if change}
 
 
-def _told(findings: dict[str, Finding], said: set[str]) -> tuple[Finding, ...]:
+def _told(findings: dict[str, Finding], said: set[str], raised: set[str]) -> tuple[Finding, ...]:
     """An open finding is new unless the last run had it open too. The feed's come first."""
     broken = tuple(key for key in _open(findings) if findings[key].kind in BROKEN)
     told = [
-        each
+        each.model_copy(update={"fleeting": each.id in raised - said})
         if each.status == "resolved"
         else each.model_copy(
             update={
                 "status": "ongoing" if each.id in said else "new",
-                "explained_by": broken if each.kind in ("risks", "alerts") else (),
+                "explained_by": () if each.kind in (*BROKEN, "converted") else broken,
             }
         )
         for each in findings.values()

@@ -44,6 +44,8 @@ class Finding(Change):
     """The look that raised it."""
     explained_by: tuple[str, ...] = ()
     """The findings about the feed that may account for it."""
+    fleeting: bool = False
+    """Whether it began and ended within the latest run, so that no run had it open."""
 
 
 class Scores(Frozen):
@@ -67,6 +69,7 @@ class Look(Scores):
     judged: bool = False
     """Whether its outcomes have been tested."""
     broken: bool = False
+    """Whether a fault of the feed came with other risks or alerts, so that its outcomes are left out."""
     findings: tuple[str, ...] = ()
     """The ids of those that were open."""
 
@@ -78,12 +81,16 @@ class Baseline(Scores):
     first: str | None = None
     last: str | None = None
     """Its first and last month of admission."""
+    threshold: float | None = None
+    """The risk from which a stay has an alert."""
 
 
 class Memory(Frozen):
     looks: tuple[Look, ...] = ()
     findings: tuple[Finding, ...] = ()
     """The latest state of all that were ever raised."""
+    ranked: bool = False
+    """Whether the latest test on outcomes had enough of them to test the ranking."""
 
     @property
     def open(self) -> list[Finding]:

@@ -11,7 +11,7 @@ from drift.progress import Progress, silent
 from tee4ehr.analysis.monitoring.cohort_table import has_dates
 from tee4ehr.analysis.watching import budget
 from tee4ehr.analysis.watching.calendar import FREQUENCY, MOST_STAYS_END, Calendar, numbered, parts_of
-from tee4ehr.analysis.watching.looking import Batch, Watcher
+from tee4ehr.analysis.watching.looking import Batch, Watcher, news
 from tee4ehr.analysis.watching.reading import inputs_of, read_inputs, settled, stay_arrays, still_open
 from tee4ehr.analysis.watching.records import Baseline, Finding, Memory, Plan, Watch
 from tee4ehr.analysis.watching.stays import StayArrays
@@ -69,9 +69,9 @@ def watch(
         now = _look(model, cohort, begun, progress)
         save_watch(workspace, now)
     before, after = begun.memory, now.memory
-    gone = [each for each in before.findings if each.status == "resolved"]
-    findings = [each for each in after.findings if each not in gone]
-    return Run(now, findings, begun is not old, bool(stored and not old), after.looks != before.looks)
+    return Run(
+        now, news(before, after), begun is not old, bool(stored and not old), after.looks != before.looks
+    )
 
 
 def applies(stored: Watch, model: Model, cohort: Cohort) -> bool:
@@ -201,7 +201,9 @@ def _look(model: Model, cohort: Cohort, watch: Watch, progress: Progress) -> Wat
     if not watch.baseline.stays:
         months = cohort.patients["admitted"][old].dropna().dt.strftime("%Y-%m") if plan.period else ()
         span = {"first": min(months), "last": max(months)} if len(months) else {}
-        changes["baseline"] = Baseline(stays=int(old.sum()), **span, **watcher.scores.model_dump())
+        changes["baseline"] = Baseline(
+            stays=int(old.sum()), threshold=watcher.threshold, **span, **watcher.scores.model_dump()
+        )
     return watch.model_copy(update=changes)
 
 

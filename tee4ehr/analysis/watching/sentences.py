@@ -1,5 +1,9 @@
 """A watch's records, in words. No code reads them."""
 
+from itertools import dropwhile
+
+import pandas as pd
+
 from drift.text import count, some
 from tee4ehr.analysis.watching.records import BROKEN, Action, Baseline, Finding, Watch, action_for
 
@@ -23,12 +27,14 @@ GUARANTEE = "Over any twelve looks without a change, at most 5% of watches raise
 
 
 def title(finding: Finding) -> str:
+    if finding.kind == "missing" and finding.after == 0:
+        return f"{finding.subject} is missing for every stay"
     return WORDS[finding.id if finding.kind == "calibration" else finding.kind][0].format(finding.subject)
 
 
 def sentence(finding: Finding) -> str:
     _, measure, pattern = WORDS[finding.id if finding.kind == "calibration" else finding.kind]
-    if finding.status == "resolved":
+    if finding.status == "resolved" or finding.fleeting:
         return f"{title(finding)}. That began with {finding.since}, and is over."
     text = f"{title(finding)}, since {finding.since}."
     if finding.before is not None and finding.after is not None:
@@ -39,6 +45,13 @@ def sentence(finding: Finding) -> str:
 
 
 def advice(watch: Watch) -> tuple[Action, str]:
+    action, reason = _advice(watch)
+    if over := [f"{title(each)} ({each.since})" for each in watch.memory.findings if each.fleeting]:
+        reason += f" Came and went among the latest stays, so check their risks: {some(over, 5)}."
+    return action, reason
+
+
+def _advice(watch: Watch) -> tuple[Action, str]:
     action, causes = action_for(list(watch.memory.findings))
     if not causes:
         looked = bool(watch.memory.looks)
@@ -49,18 +62,44 @@ def advice(watch: Watch) -> tuple[Action, str]:
     first, subjects = causes[0], some(dict.fromkeys(each.subject for each in causes), 5)
     if first.kind in BROKEN:
         return action, f"The model no longer gets {subjects} as it did, so its risks can't be trusted."
+    sound = (
+        "neither the feed nor the ranking shows a fault"
+        if watch.memory.ranked
+        else "the feed shows no fault. There were too few outcomes to test the ranking"
+    )
     reasons = {
         "converted": f"The unit of {subjects} has changed. The import converted it: confirm that the unit is right.",
         "ranking": "The model ranks stays less well than in the baseline, which recalibrating can't mend.",
-        "calibration": f"{title(first)}, and neither the feed nor the ranking shows a fault.",
+        "calibration": f"{title(first)}, and {sound}.",
     }
     other = "The risks or alerts have shifted, but the feed looks sound, so the patients may have changed."
-    return action, reasons.get(first.kind, other)
+    reason = reasons.get(first.kind, other)
+    return action, f"{reason} {_stays_to_adapt_on(watch, first.since)}" if action in (
+        "recalibrate",
+        "retrain",
+    ) else reason
+
+
+def _stays_to_adapt_on(watch: Watch, since: str) -> str:
+    """Earlier ones would dilute the change."""
+    text = f"Adapt on the stays since {since}"
+    if watch.plan.period:
+        text += f" (admitted={pd.Period(since).start_time:%Y-%m}..)"
+    later = dropwhile(lambda look: look.label != since, watch.memory.looks)
+    broken = [each.label for each in later if each.broken]
+    return f"{text}, without {some(broken, 5)}, when the feed was broken." if broken else f"{text}."
 
 
 def baseline_sentence(baseline: Baseline) -> str:
     span = f", admitted from {baseline.first} to {baseline.last}" if baseline.first else ""
-    return f"The baseline is {count(baseline.stays, 'stay')}{span}."
+    text = f"The baseline is {count(baseline.stays, 'stay')}{span}."
+    if baseline.observed_expected is not None:
+        text += (
+            f" Its observed over expected is {baseline.observed_expected:.2f}: only a change is a finding."
+        )
+    if baseline.threshold is not None:
+        text += f" An alert is a risk of {baseline.threshold:.1%} or more, the model's threshold."
+    return text
 
 
 def limits(watch: Watch) -> list[str]:
@@ -75,10 +114,14 @@ def limits(watch: Watch) -> list[str]:
         lines.append("Too few outcomes of held-out stays are known to test calibration and ranking.")
     else:
         lines.append(
-            f"Three looks would show {watch.detectable:.1f} times the odds of the outcome, 9 times in 10."
+            "The smallest change that three looks would catch, 9 times in 10, is "
+            f"{watch.detectable:.1f} times the odds of the outcome."
         )
         if due := [each.label for each in looks if not (each.judged or each.broken)]:
             lines.append(f"Not yet tested on outcomes, as stays or outcomes are still due: {some(due, 5)}.")
     if broken := [each.label for each in looks[-12:] if each.broken]:
         lines.append(f"Not tested on outcomes, as the feed was broken: {some(broken, 5)}.")
-    return lines
+    latest = f"The latest look is {looks[-1].label}, with {count(looks[-1].stays, 'stay')}."
+    if (ratio := looks[-1].observed_expected) is not None:
+        latest += f" Observed over expected is {ratio:.2f}, without stays admitted too lately to count."
+    return [*lines, latest]

@@ -58,12 +58,23 @@ def _form(page: Page, model: Model, cohort: Cohort, *, busy: bool) -> None:
             RULE,
         )
         name = st.text_input("Name of the adapted model").strip()
+        only = st.text_area(
+            "Only these stays",
+            height=68,
+            placeholder="All, or such as: admitted=2024-03..",
+            help="One condition a line. After a watch's finding, take the stays since it began, "
+            "as earlier ones dilute the change.",
+        )
         with st.expander("More choices"):
             test = held_out_conditions()
         submitted = st.form_submit_button("Adapt", type="primary", disabled=busy)
     if submitted:
         catalog.check_new_name(page.workspace, "model", name)
-        filter_rows(cohort.patients, test)
-        request = AdaptRequest(model=model.name, cohort=cohort.name, name=name, test=tuple(test))
+        where = [line.strip() for line in only.splitlines() if line.strip()]
+        for conditions in (where, test):
+            filter_rows(cohort.patients, conditions)
+        request = AdaptRequest(
+            model=model.name, cohort=cohort.name, name=name, where=tuple(where), test=tuple(test)
+        )
         start(page, page.own(TRAINING), f"Adapt {model.name} as {name}", request)
         st.rerun()
