@@ -71,7 +71,7 @@ def _risk_lines(found: "ModelCard") -> list[str]:
 
     if (risk := found.risk) is None:
         return []
-    lines = ["", wording.observed_and_expected(risk.patients, risk.positives, risk.expected)]
+    lines = ["", wording.observed_and_expected(risk)]
     lines += [*_table(wording.performance_rows(risk.both)), risk.verdict]
     if against := found.against:
         lines += ["", wording.among_both(against), *against.assumed]

@@ -1,4 +1,5 @@
 import re
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -11,16 +12,18 @@ from drift.errors import InputError
 from tee4ehr.analysis.card import performance
 from tee4ehr.analysis.embeddings import embeddings
 from tee4ehr.analysis.evaluation import stored_scores
-from tee4ehr.analysis.evaluation.bootstrap import Sample
+from tee4ehr.analysis.evaluation.bootstrap import Interval, Sample
 from tee4ehr.analysis.evaluation.strata import strata_by
-from tee4ehr.analysis.validation import Choices, Validation
+from tee4ehr.analysis.validation import Choices, Validation, wording
+from tee4ehr.analysis.validation.against import Against
 from tee4ehr.analysis.validation.decisions import Decision, DecisionCurve, as_many_alerts
 from tee4ehr.analysis.validation.estimates import Estimate
 from tee4ehr.analysis.validation.flow import Stage
 from tee4ehr.analysis.validation.groups import Groups
 from tee4ehr.analysis.validation.inputs import FAR, MISSING, READ, input_screen
-from tee4ehr.analysis.validation.score_in_use import score_columns, score_in_use
+from tee4ehr.analysis.validation.score_in_use import blank_codes, score_columns, score_in_use
 from tee4ehr.cohort import Column
+from tee4ehr.figures.report.card import card_html
 from tee4ehr.figures.report.card_suppression import Ledger, shared_card, shared_flow
 from tests.made_up import SETTINGS, random_draft
 
@@ -49,6 +52,9 @@ def workspace(tmp_path_factory):
         survival_pct=100 * (1 - risk),
         signs=[f"{100 * each}%" for each in risk],
         glasgow=15 - np.round(12 * risk),
+        noise=np.arange(600) % 50,
+        mirrored=50 - np.arange(600) % 50,
+        points=np.where(np.arange(600) < 30, -1, np.round(100 * risk)),
         flag=(risk > 0.3).astype(float),
         site=["Rarely", "Rarely", *rng.choice(["North", "South", HOSTILE, HOSTILE], 598)],
     ).drop(columns="outcome_hour", errors="ignore")
@@ -145,6 +151,48 @@ def test_a_wrong_choice_is_refused(workspace, asked, said):
         workspace.study("model", "other").card(**asked)
 
 
+@pytest.mark.parametrize(
+    ("values", "codes"),
+    [
+        (range(70), [-1, 999]),
+        (range(4), [-9, 99]),
+        (np.linspace(0, 1, 30), [-1, 9]),
+        (range(150), []),
+        (range(-5, 15), []),
+        (range(-1, 2), []),
+    ],
+)
+def test_codes_for_a_blank_are_told_from_values(values, codes):
+    assert blank_codes(np.array([*values, *codes, np.nan]), 1).tolist() == codes
+
+
+def test_points_are_turned_only_beyond_chance_and_the_verdict_says_so(workspace):
+    cohort = workspace.cohort("other")
+    assert not any(score_in_use(cohort, name).turned for name in ("noise", "mirrored"))
+    assert np.isnan(score_in_use(cohort, "points").values).sum() == 30
+    sample, risk = Sample(cohort.outcomes, cohort.persons), cohort.patients["vendor"].to_numpy()
+    for name in ("glasgow", "flag"):
+        score = score_in_use(cohort, name)
+        assert ("turned round" in Against.of(score, sample, risk, score.values).verdict) == (
+            name == "glasgow"
+        )
+
+
+def test_risks_are_called_too_low_or_high_only_beyond_chance():
+    said = [wording.miscalibration(Interval(value=at, low=at - 0.2, high=at + 0.2)) for at in (1.3, 0.7, 1.1)]
+    assert "too low" in said[0] and "too high" in said[1] and not said[2]
+
+
+def test_the_report_credits_the_models_data_and_repeats_no_row(workspace):
+    model, cohort = copy(workspace.model("model")), workspace.cohort("other")
+    card = workspace.study("model", "other").card(against="vendor", threshold=0.3)
+    object.__setattr__(model, "card", model.card.model_copy(update={"credit": "Learnt from Elsewhere."}))
+    page = card_html(model, cohort, card.risk, card.validation, 0.3)
+    assert "Learnt from Elsewhere." in page and page.count("<td>Model</td>") == 2
+    found = card.validation.at(0.3)
+    assert len(wording.decision_rows(found.decision, found.paired)) == 3
+
+
 def test_numbers_are_cut_into_bands_that_say_what_they_hold(workspace):
     cohort = workspace.cohort("other")
     bands = strata_by(cohort, np.arange(600), "survival_pct")
@@ -184,6 +232,7 @@ def test_the_command_gives_the_card_and_a_safe_report(workspace, command, monkey
     assert against["verdict"].startswith("'coded' ranks risk better") and card["decision"]["threshold"] == 0.3
     page = (tmp_path / "card.html").read_text("utf-8")
     assert "Simulated patients" in page and HOSTILE not in page and "&lt;script&gt;alert(1)" in page
+    assert "<td>&#39;coded&#39;</td>" not in page and page.count("<td>Model</td>") == 1
     assert "Rarely" not in page and "other-s" not in page
     assert against["patients"] == scores["patients"] - 2 and f"{against['patients']} stays" not in page
     assert len(re.findall(r"<td>site: .*?</td><td>\d+ of", page)) == 2

@@ -50,7 +50,7 @@ class Against(Frozen):
             score=performance(sample, theirs, areas[1], probability=score.probability),
             gain=gain,
             brier_gain=brier,
-            verdict=_verdict(score.title, gain.auroc, brier),
+            verdict=_verdict(score, gain.auroc, brier),
             **facts,
         )
 
@@ -81,12 +81,15 @@ def score_alerts(score: np.ndarray, ours: np.ndarray, threshold: float, *, proba
     return score >= threshold if probability else as_many_alerts(score, int(ours.sum()))
 
 
-def _verdict(title: str, auroc: Interval, brier: Interval | None) -> str:
+def _verdict(score: ScoreInUse, auroc: Interval, brier: Interval | None) -> str:
+    title = score.title
     if auroc.low > 0:
         verdict = f"The model ranks risk better than '{title}'."
     elif auroc.high < 0:
         verdict = f"'{title}' ranks risk better than the model."
     else:
         verdict = f"Neither the model nor '{title}' clearly ranks risk better."
-    errors = f", Brier score {brier.text('+.3f')}" if brier else ""
+    if score.turned:
+        verdict += " The score was turned round first, since its higher values go with fewer outcomes here."
+    errors = f", Brier score {brier.text('+.3f')}, where below 0 favours the model" if brier else ""
     return f"{verdict} The model minus the score: AUROC {auroc.text('+.3f')}{errors}."

@@ -15,6 +15,7 @@ NO_SCORES = ("patient_id", "person_id", "outcome", "outcome_hour", "end_hour")
 LEAST_NUMERIC = 0.9
 """The share of a column's filled cells that must be numbers."""
 MANY_VALUES = 10
+NINES = 10.0 ** np.arange(1, 10) - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class ScoreInUse:
     """For each of the cohort's stays. Higher is worse, and NaN is none."""
     probability: bool
     assumed: tuple[str, ...]
+    turned: bool = False
 
 
 def score_columns(cohort: Cohort) -> list[str]:
@@ -48,29 +50,45 @@ def score_in_use(cohort: Cohort, asked: str) -> ScoreInUse:
     signs = cells.dtype.kind not in "iufb" and as_text(cells).str.endswith("%").any()
     in_percent = signs or any(word in f"{name} {title}".casefold() for word in ("%", "percent", "pct"))
     assumed, whole = [], 100 if in_percent else 1
+    if len(codes := blank_codes(values, whole)):
+        values = np.where(np.isin(values, codes), np.nan, values)
+        assumed.append("Values that look like codes for a blank, such as -1 or 999, are taken as blank.")
     inside = (values >= 0) & (values <= whole)
-    outside, distinct = np.unique(values[~inside & ~np.isnan(values)]), len(np.unique(values[inside]))
-    if len(outside) == 1 and distinct > MANY_VALUES and not -1 < outside[0] < 9 * whole:
-        values, outside = np.where(inside, values, np.nan), outside[:0]
-        assumed.append("Its one value outside that range is taken as a code for a blank.")
-    probability = not len(outside) and not np.isin(values[inside], (0, 1)).all()
+    probability = bool((inside | np.isnan(values)).all()) and not np.isin(values[inside], (0, 1)).all()
     outcome = cohort.outcomes[known := ~np.isnan(values) & ~np.isnan(cohort.outcomes)]
     if probability and in_percent and values[inside].max() <= 1 and len(outcome):
         whole = min((100, 1), key=lambda each: np.mean((values[known] / each - outcome) ** 2))
     values = values / whole if probability else values
 
     if probability:
-        kind = f"a {'percentage' if whole > 1 else 'probability'}, since it lies from 0 to {whole}"
+        kind = "a percentage, since it is marked as one and" if whole > 1 else "a probability, since it"
+        kind += f" lies from 0 to {whole}"
     else:
         kind = "points, which have no calibration (a percentage needs % in its title, unit or cells)"
-    if _higher_is_better(values[known], outcome, probability):
+    if turned := _higher_is_better(values[known], outcome, probability):
         values = 1 - values if probability else -values
         assumed.append("Higher values go with fewer outcomes in this cohort, so it is turned round.")
     else:
         assumed.append("Higher is taken as worse.")
     if not column.score and not column.input:
         assumed.append("If it was recorded after the hours that the model reads, it has an unfair lead.")
-    return ScoreInUse(name, title, values, probability, (f"'{title}' is read as {kind}.", *assumed))
+    return ScoreInUse(name, title, values, probability, (f"'{title}' is read as {kind}.", *assumed), turned)
+
+
+def blank_codes(values: np.ndarray, whole: int) -> np.ndarray:
+    """One or two values far outside a probability's range. Among points, -1 or nines that stand apart."""
+    distinct = np.unique(values[~np.isnan(values)])
+    outside = distinct[(distinct < 0) | (distinct > whole)]
+    far = (outside <= -1) | (outside >= 9 * whole)
+    if len(outside) <= 2 and far.all() and len(distinct) - len(outside) > MANY_VALUES:
+        return outside
+    usual = outside[np.isin(outside, [-1, *-NINES, *NINES[1:]])]
+    rest = np.setdiff1d(distinct, usual)
+    if len(rest) < 2:
+        return usual[:0]
+    reach = max(np.ptp(rest) / 2, 1)
+    apart = (usual < rest[0] - reach) | (usual > rest[-1] + reach)
+    return usual[apart | ((usual < 0) & (rest[0] >= 0) & (len(rest) > MANY_VALUES))]
 
 
 def _may_be_score(cohort: Cohort, name: str) -> bool:
@@ -91,11 +109,11 @@ def _are_numbers(cells: pd.Series) -> bool:
 
 
 def _higher_is_better(values: np.ndarray, outcome: np.ndarray, probability: bool) -> bool:
-    """By its ranking. A probability that ranks no better than chance is taken the way that errs less."""
+    """By its ranking. Within chance, points stay as they are, and a probability goes the way that errs less."""
     if min(outcome.sum(), (1 - outcome).sum()) < 2:
         return False
     ranking = Auroc.of(outcome, values)
     low, high = ranking.interval or (ranking.value, ranking.value)
     if probability and low <= 0.5 <= high:
         return bool(np.mean((values - outcome) ** 2) > np.mean((1 - values - outcome) ** 2))
-    return ranking.value < 0.5
+    return high < 0.5

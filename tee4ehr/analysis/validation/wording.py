@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from drift.text import count
-from tee4ehr.analysis.card import Performance
+from tee4ehr.analysis.card import Performance, RiskCard
 from tee4ehr.analysis.evaluation.bootstrap import Interval
 from tee4ehr.analysis.validation.against import Against, PairedDecision
 from tee4ehr.analysis.validation.decisions import Decision
@@ -85,10 +85,11 @@ def decision_rows(decision: Decision | None, paired: PairedDecision | None = Non
     rows = [{"Alerts from": "The model"} | _cells(dict(decision), ALERTS)] if decision else []
     if paired:
         signed = {name: (label, f"+{pattern}") for name, (label, pattern) in ALERTS.items()}
+        if paired.model != decision:
+            rows.append({"Alerts from": "The model, on stays with both"} | _cells(dict(paired.model), ALERTS))
         rows += [
-            {"Alerts from": "The model, on stays with both"} | _cells(dict(paired.model), ALERTS),
             {"Alerts from": f"'{title}'"} | _cells(dict(paired.score), ALERTS),
-            {"Alerts from": "The model minus the score"} | _cells(paired.gain, signed),
+            {"Alerts from": "The model minus the score (% as points)"} | _cells(paired.gain, signed),
         ]
     return rows
 
@@ -101,10 +102,20 @@ def percent(risk: float) -> str:
     return f"{100 * risk:.4g}%"
 
 
-def observed_and_expected(stays: int, positives: int, expected: float) -> str:
+def observed_and_expected(risk: RiskCard) -> str:
+    stays, positives, expected = risk.patients, risk.positives, risk.expected
+    ratio = risk.model.observed_expected if risk.model else None
     return (
         f"Of {count(stays, 'stay')} that the model never saw, {positives:,} ({positives / stays:.1%}) had the outcome, "
-        f"where it expected {expected:,.0f} ({expected / stays:.1%})."
+        f"where it expected {expected:,.0f} ({expected / stays:.1%}).{miscalibration(ratio)}"
+    )
+
+
+def miscalibration(ratio: Interval | None) -> str:
+    if ratio is None or ratio.low <= 1 <= ratio.high:
+        return ""
+    return (
+        f" Its risks are too {'low' if ratio.low > 1 else 'high'}: observed/expected is {ratio.text('.2f')}."
     )
 
 

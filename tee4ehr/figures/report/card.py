@@ -25,6 +25,7 @@ def card_html(
     if people_in(cohort.persons[scored_rows(model, cohort)]) < FEW:
         raise InputError(f"A report needs the stays of at least {FEW} people that the model never saw.")
     inputs, settings = shared_inputs(input_screen(model, cohort)), cohort.settings
+    credit = model.card.credit
     return render(
         "tee4ehr.figures.report",
         "card.html.j2",
@@ -43,7 +44,7 @@ def card_html(
         wording=wording,
         cautions=report_cautions(model, cohort),
         simulated=settings.simulated,
-        credit=settings.credit,
+        credit=credit if settings.credit in credit else f"{settings.credit} {credit}".strip(),
     )
 
 
@@ -53,7 +54,7 @@ def _scores(risk: RiskCard, validation: Validation, threshold: float) -> dict[st
     shared, against = shared_card(validation, risk.model, threshold), validation.against
     banded, title = {"Model": shared.model}, against.title if against else ""
     return {
-        "lead": wording.observed_and_expected(risk.patients, risk.positives, risk.expected),
+        "lead": wording.observed_and_expected(risk),
         "table": wording.performance_rows(risk.both),
         "calibration": calibration_figure(banded),
         "roc": roc_figure(banded),
@@ -63,7 +64,7 @@ def _scores(risk: RiskCard, validation: Validation, threshold: float) -> dict[st
             "among": wording.among_both(against) if against.gain and shared.counts_both else "",
             "verdict": against.verdict,
             "assumed": against.assumed,
-            "table": wording.performance_rows(against.both),
+            "table": wording.performance_rows(against.both) if shared.counts_both else [],
         },
         "threshold": wording.percent(threshold),
         "decision": wording.decision_rows(shared.decision, shared.paired, title),
