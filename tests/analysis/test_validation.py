@@ -183,12 +183,19 @@ def test_risks_are_called_too_low_or_high_only_beyond_chance():
     assert "too low" in said[0] and "too high" in said[1] and not said[2]
 
 
-def test_the_report_credits_the_models_data_and_repeats_no_row(workspace):
+def test_the_report_credits_the_models_data_and_says_what_was_scored(workspace):
     model, cohort = copy(workspace.model("model")), workspace.cohort("other")
     card = workspace.study("model", "other").card(against="vendor", threshold=0.3)
-    object.__setattr__(model, "card", model.card.model_copy(update={"credit": "Learnt from Elsewhere."}))
+    assert not wording.on_this_cohort(model, cohort)
+    other = {
+        "credit": "Learnt from Elsewhere.",
+        "outcome_label": "sepsis",
+        "window": 2 * cohort.settings.window,
+    }
+    object.__setattr__(model, "card", model.card.model_copy(update=other))
     page = card_html(model, cohort, card.risk, card.validation, 0.3)
     assert "Learnt from Elsewhere." in page and page.count("<td>Model</td>") == 2
+    assert f"only the first {cohort.settings.window:g} hours" in page and "is named &#39;sepsis&#39;" in page
     found = card.validation.at(0.3)
     assert len(wording.decision_rows(found.decision, found.paired)) == 3
 

@@ -10,6 +10,8 @@ from tee4ehr.analysis.validation.decisions import Decision
 from tee4ehr.analysis.validation.flow import Stage
 from tee4ehr.analysis.validation.groups import Group
 from tee4ehr.analysis.validation.inputs import CONVERTED, MISSING, READ, Input
+from tee4ehr.cohort import Cohort
+from tee4ehr.training.models import Model
 
 Rows = list[dict[str, str]]
 
@@ -34,6 +36,20 @@ SPREADS = (
 )
 USUAL = "The slider starts at the threshold with the best F1 on the model's validation stays."
 NET_BENEFIT = "Net benefit is true alerts per stay, less the false ones weighted by the threshold's odds."
+
+
+def on_this_cohort(model: Model, cohort: Cohort) -> list[str]:
+    """Where what was scored differs from the model's description."""
+    card, hours, label, said = model.card, model.horizon(cohort), cohort.settings.outcome_label, []
+    if hours is not None and hours != card.window:
+        said.append(f"This cohort gives only the first {hours:g} hours, so the model was scored on those.")
+        if card.tree_weight and card.window:
+            said.append(
+                "The trees know only the end of its window, so here the risk rests more on the network."
+            )
+    if card.has_risk and cohort.manifest.outcome_rate is not None and label != card.outcome_label:
+        said.append(f"The model's outcome is named '{card.outcome_label}', and this cohort's '{label}'.")
+    return said
 
 
 def flow_rows(stages: Sequence[Stage]) -> Rows:

@@ -31,7 +31,7 @@ def card_html(
         "card.html.j2",
         model=model.name,
         cohort=cohort.name,
-        description=description(model, exact=False),
+        description=[*description(model, exact=False), *wording.on_this_cohort(model, cohort)],
         outcome=settings.outcome_label,
         flow=wording.flow_rows(shared_flow(flow(model, cohort, shared=True))),
         input_summary=wording.input_summary(inputs),
