@@ -18,7 +18,7 @@ from tee4ehr.training.models import Model
 from tee4ehr.ui.common import audit
 from tee4ehr.ui.common.jobs import job_button, open_subject, start, topic_of
 from tee4ehr.ui.common.shell import Page, link
-from tee4ehr.ui.common.text import literal
+from tee4ehr.ui.common.text import caveat, literal
 from tee4ehr.ui.common.webgl import ask_browser, has_webgl
 from tee4ehr.workspace.jobs import find_job
 
@@ -88,9 +88,15 @@ def check_match(model: Model, cohort: Cohort) -> bool:
     except InputError as error:
         st.error(f"{literal(error)} Choose another model, or train one on this cohort.")
         return False
+    opening = f"**{literal(model.name)}** was trained on another cohort. " * (not model.is_own(cohort))
+    if sentences and model.card.inputs.reads_lacking and not model.is_native(cohort):
+        match, variables = model.match(cohort), len(model.card.inputs.variables)
+        caveat(
+            f"{opening}It finds {variables - len(match.missing)} of its {variables} variables here.",
+            literal(" ".join(match.sentences)),
+        )
+        opening, sentences = "", [each for each in sentences if each not in match.sentences]
     if sentences:
-        other = not model.is_own(cohort)
-        opening = f"**{literal(model.name)}** was trained on another cohort. " * other
         st.warning(opening + literal(" ".join(sentences)))
     return True
 
