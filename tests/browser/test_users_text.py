@@ -147,6 +147,8 @@ def test_in_pages_figures_reports_and_downloads(page, serve, settle, home, tmp_p
     each_of("radio", "Attention")
     for place in ("Similar patients", "Models", "Drift"):
         go(place)
+        if place == "Models":
+            report()
         each_of("tab", place)
         if place == "Similar patients":
             each_of("radio", place)

@@ -43,7 +43,7 @@ def test_a_model_is_applied_validated_adapted_and_watched(serve, page, settle, h
     expect(content(page).get_by_text("Marker (missing)")).to_be_visible()
 
     click(page.get_by_role("button", name="Score sent on this cohort"))
-    expect(page.get_by_role("button", name="Download the report")).to_be_visible()
+    expect(page.get_by_role("button", name="Report")).to_be_visible()
     click(score := page.get_by_role("combobox", name="Score in use"))
     score.fill("age")
     page.get_by_role("option", name="age").click()
@@ -52,7 +52,7 @@ def test_a_model_is_applied_validated_adapted_and_watched(serve, page, settle, h
     page.get_by_role("slider", name="Alert from a risk of").press("Home")
     expect(page.get_by_role("row", name=re.compile(r"^The model (9\d|100)\."))).to_be_visible()
     with page.expect_download() as download:
-        click(page.get_by_role("button", name="Download the report"))
+        click(page.get_by_role("button", name="Report"))
     report = download.value.path().read_text("utf-8")
     assert "Alerts from a risk of 0.1%" in report and "against age" in report.casefold()
 

@@ -110,7 +110,7 @@ def _alerts(
             wording.NET_BENEFIT, literal(wording.score_alerts_note(compared)) if compared else wording.USUAL
         )
     report = partial(card_html, model, cohort, risk, validation, threshold)
-    download_button("Download the report", report, "model-card.html", "text/html", key="card-report")
+    download_button("Report", report, "model-card.html", "text/html", key="card-report")
 
 
 @st.cache_resource(max_entries=16, show_spinner="Reading the inputs")
