@@ -27,6 +27,15 @@ def placements(y: np.ndarray, scores: np.ndarray) -> list[np.ndarray]:
     return [_outranked(rank, ~own)[own] for own in (y == 0, y == 1)]
 
 
+def influences(y: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
+    """The AUROC, and each row's term in its error. Summed by person and squared, those give DeLong's variance."""
+    without, having = placements(y, scores)
+    terms = np.zeros(len(scores))
+    terms[y == 1] = (having - having.mean()) / len(having)
+    terms[y == 0] = (without.mean() - without) / len(without)
+    return float(having.mean()), terms
+
+
 def pooled_placements(scores: np.ndarray) -> np.ndarray:
     """The share of all rows that each outranks. The AUROC is 0.5 plus the difference of the classes' means."""
     return _outranked(_ranks(scores), np.ones(len(scores)))

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from drift.statistics.auroc import placements
+from drift.statistics.auroc import influences
 from drift.statistics.intervals import Z, wilson
 from tee4ehr.analysis.evaluation.bootstrap import Interval, Sample
 
@@ -36,13 +36,9 @@ class Estimate:
     @classmethod
     def auroc(cls, sample: Sample, risk: np.ndarray) -> "Estimate":
         """With DeLong's variance."""
-        without, having = placements(sample.outcome, risk)
-        influence = np.empty(len(risk))
-        influence[sample.outcome == 1] = (having - having.mean()) / len(having)
-        influence[sample.outcome == 0] = (without.mean() - without) / len(without)
-        return cls(
-            float(having.mean()), influence, sample.persons, len(having) * len(without) / len(risk), "share"
-        )
+        value, influence = influences(sample.outcome, risk)
+        without, having = (int((sample.outcome == each).sum()) for each in (0, 1))
+        return cls(value, influence, sample.persons, having * without / len(risk), "share")
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """Of two measures on the same stays."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drift.statistics.auroc import auroc, placements
+from drift.statistics.auroc import auroc, influences
 from drift.statistics.intervals import Z
 from tee4ehr.training.models.adaptation import METHODS, Candidate, HeldOut, Method, RiskScores
 
@@ -47,10 +47,8 @@ class Judge:
 
     def held_out(self, adapted: np.ndarray, untouched: np.ndarray) -> HeldOut:
         """The interval is DeLong's, with the terms of each person summed."""
-        terms, ours, theirs = np.zeros(len(adapted)), self.scores(adapted), self.scores(untouched)
-        for answer, sign in ((0, -1), (1, 1)):
-            moved = placements(self.outcome, adapted)[answer] - placements(self.outcome, untouched)[answer]
-            terms[self.outcome == answer] = sign * (moved - moved.mean()) / len(moved)
+        ours, theirs = self.scores(adapted), self.scores(untouched)
+        terms = influences(self.outcome, adapted)[1] - influences(self.outcome, untouched)[1]
         gain, margin = ours.auroc - theirs.auroc, Z * self._error(terms)
         return HeldOut(
             stays=len(adapted), adapted=ours, untouched=theirs, auroc_gain=(gain - margin, gain + margin)

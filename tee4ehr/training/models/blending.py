@@ -2,25 +2,18 @@
 
 import numpy as np
 
+from drift.statistics.auroc import placements
+
 BLEND = 0.5
 
 
 def choose_tree_weight(network: np.ndarray, trees: np.ndarray, outcome: np.ndarray) -> float:
     """From validation stays' log-odds: the blend, unless one alone beats its AUROC by over a standard error."""
-    from scipy.stats import rankdata
+    blend = placements(outcome, (1 - BLEND) * network + BLEND * trees)
 
-    positive = outcome == 1
-    classes = positive, ~positive
+    def lead(alone: np.ndarray) -> float:
+        gains = [own - blended for own, blended in zip(placements(outcome, alone), blend, strict=True)]
+        return float(gains[1].mean() - np.sqrt(sum(gain.var(ddof=1) / len(gain) for gain in gains)))
 
-    def placements(weight: float) -> list[np.ndarray]:
-        """DeLong's: for each class, the share of the other that each stay lies above."""
-        score = (1 - weight) * network + weight * trees
-        ranks = rankdata(score)
-        return [(ranks[each] - rankdata(score[each])) / (~each).sum() for each in classes]
-
-    def lead(weight: float) -> float:
-        gains = [own - blend for own, blend in zip(placements(weight), placements(BLEND), strict=True)]
-        return float(gains[0].mean() - np.sqrt(sum(gain.var(ddof=1) / len(gain) for gain in gains)))
-
-    leads = {BLEND: 0.0, 0.0: lead(0), 1.0: lead(1)}
+    leads = {BLEND: 0.0, 0.0: lead(network), 1.0: lead(trees)}
     return max(leads, key=leads.__getitem__)
